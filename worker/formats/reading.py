@@ -4,8 +4,10 @@ import csv
 import io
 import json
 import re
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
+from functools import partial
+from itertools import chain, islice
 from pathlib import Path
 from typing import IO
 
@@ -13,10 +15,18 @@ import polars as pl
 
 from worker.errors import InputError
 from worker.formats.numbers import AmbiguousNumberError, parse_numbers
+from worker.formats.quoting import (
+    TYPED,
+    UnclosedQuoteError,
+    mask_typed_quotes,
+    row_starts,
+    unmasked,
+)
 from worker.formats.writing import FORMULA
 
 SEPARATORS = ",\t;|"
 MAX_PREAMBLE_LINES = 200
+MAX_HEADER_LINES = 200
 MAX_LINE_CHARS = 1 << 20
 MAX_ROWS = 20_000_000
 BLOCK_CHARS = 1 << 23
@@ -130,19 +140,33 @@ def read_table(
     except UnicodeError as error:
         raise InputError(f"{name} is not Unicode text. Save it as CSV UTF-8.") from error
     except (pl.exceptions.PolarsError, csv.Error) as error:
-        cause = "has a quotation mark that is not closed, or is not a table"
-        raise InputError(f"{name} {cause}. Save it again as CSV.") from error
+        raise InputError(f"{name} is not a table. Save it again as CSV.") from error
 
 
 def _read_text(text: IO[str], name: str, choose: ChooseColumns, expected: str) -> Table:
     for number in range(1, MAX_PREAMBLE_LINES + 1):
         line = text.readline(MAX_LINE_CHARS)[: csv.field_size_limit()]
+        after_line = text.tell()
         for separator in SEPARATORS:
-            headings = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+            headings, lines = _headings(line, text, separator)
             keys = [column_key(heading) for heading in headings]
             if (chosen := choose(keys)) is not None:
-                return _read_rows(text, name, separator, keys, chosen, number + 1)
+                return _read_rows(text, name, separator, keys, chosen, number + lines)
+            text.seek(after_line)
     raise InputError(f"{name} has no header row with {expected}.")
+
+
+def _headings(line: str, text: IO[str], separator: str) -> tuple[list[str], int]:
+    """The row that starts with `line`, and how many lines its quoted line breaks make it take."""
+    if line.count('"') % 2:
+        after_line = text.tell()
+        further = islice(iter(partial(text.readline, MAX_LINE_CHARS), ""), MAX_HEADER_LINES)
+        reader = csv.reader(chain([line], further), delimiter=separator, strict=True)
+        try:
+            return next(reader), reader.line_num
+        except csv.Error:
+            text.seek(after_line)
+    return next(csv.reader([line], delimiter=separator, skipinitialspace=True), []), 1
 
 
 def _read_rows(
@@ -154,8 +178,17 @@ def _read_rows(
     # One column more than the header has shows up rows that split in the wrong place.
     kept[len(keys)] = "extra cell"
     parts = [pl.DataFrame(schema={LINE: pl.UInt32} | dict.fromkeys(kept.values(), pl.String))]
-    for block in _blocks(text, name, quoted=separator != "\t"):
-        parts.append(_parse(block, separator, kept).with_row_index(LINE, line))
+    # A block at a time, so that memory follows the columns kept and not the file's size.
+    read = partial(_whole_lines, text, name)
+    while block := read(BLOCK_CHARS):
+        try:
+            block = mask_typed_quotes(block, separator, len(keys), read)
+        except UnclosedQuoteError as error:
+            raise InputError(
+                f"{name}, line {line + error.lines_before}: a cell opens with a quotation mark "
+                "that is not closed. Close it, or save the file again as CSV."
+            ) from error
+        parts.append(_parse(block, separator, kept, line))
         line += block.count("\n")
         if line > MAX_ROWS:
             raise InputError(f"{name} has over {MAX_ROWS:,} rows. Split it into smaller files.")
@@ -169,32 +202,27 @@ def _read_rows(
     return Table(name, table.cells.drop("extra cell"), separator)
 
 
-def _blocks(text: IO[str], name: str, *, quoted: bool) -> Iterator[str]:
-    """Whole rows, so that memory follows the columns kept and not the file's size."""
-    while block := text.read(BLOCK_CHARS):
-        rest = text.readline(MAX_LINE_CHARS)
-        while quoted and (block.count('"') + rest.count('"')) % 2 and len(rest) < MAX_LINE_CHARS:
-            if not (more := text.readline(MAX_LINE_CHARS)):
-                break
-            rest += more
-        if len(rest) >= MAX_LINE_CHARS:
-            raise InputError(f"{name} has a row of over {MAX_LINE_CHARS:,} characters.")
-        yield block + rest
+def _whole_lines(text: IO[str], name: str, least_chars: int) -> str:
+    block, rest = text.read(least_chars), text.readline(MAX_LINE_CHARS)
+    if len(rest) >= MAX_LINE_CHARS:
+        raise InputError(f"{name} has a row of over {MAX_LINE_CHARS:,} characters.")
+    return block + rest
 
 
-def _parse(block: str, separator: str, kept: dict[int, str]) -> pl.DataFrame:
-    # Tobii does not quote tab-separated cells, so a typed quotation mark opens nothing there.
-    quote = None if separator == "\t" else '"'
+def _parse(block: str, separator: str, kept: dict[int, str], first_line: int) -> pl.DataFrame:
+    """`LINE` and the kept columns of a block whose typed quotation marks are masked."""
     header = separator.join(str(index) for index in range(max(kept) + 1))
     frame = pl.read_csv(
         f"{header}\n{block}".encode(),
         separator=separator,
-        quote_char=quote,
+        quote_char='"' if '"' in block else None,
         columns=list(kept),
         infer_schema=False,
         truncate_ragged_lines=True,
     )
     cells = pl.all().str.strip_chars(" \t\xa0\x1a\ufeff")
-    if '"' in block:
-        cells = cells.str.replace(r'^"([^"]*)"$', "$1") if quote is None else cells
-    return frame.select(cells.replace("", None)).rename({str(i): k for i, k in kept.items()})
+    frame = frame.select((unmasked(cells) if TYPED in block else cells).replace("", None))
+    frame = frame.rename({str(index): key for index, key in kept.items()})
+    if len(frame) >= block.count("\n") + (not block.endswith("\n")):
+        return frame.with_row_index(LINE, first_line)
+    return frame.insert_column(0, (row_starts(block) + first_line).alias(LINE))

@@ -40,16 +40,12 @@ class Comparison:
 
 
 def compare(
-    recording: Recording,
-    analysis: Analysis,
-    tracker: TrackerSamples,
-    offset_ms: float,
-    video_lag_ms: float | None = None,
+    recording: Recording, analysis: Analysis, tracker: TrackerSamples, offset_ms: float
 ) -> Comparison:
     """Compare at `Alignment.offset_ms`, or at the researcher's correction of it.
 
     That offset gives the tracker the video's lag, which would handicap it at Pursuits. So there
-    `video_lag_ms` is taken off again: by default the session's measured lag, or else the prior.
+    it is taken off again: the session's measured lag, or else the prior.
     """
     settings, measures = analysis.summary.provenance.settings, analysis.summary.measures
     tracker = replace(tracker, time_ms=tracker.time_ms - offset_ms)
@@ -79,8 +75,7 @@ def compare(
         }
         for system, (time_ms, x_px) in streams.items()
     ]
-    if video_lag_ms is None:
-        video_lag_ms = settings.pursuit.prior_lag_ms if measures.lag_ms is None else measures.lag_ms
+    video_lag_ms = settings.pursuit.prior_lag_ms if measures.lag_ms is None else measures.lag_ms
     pursuits = evaluate_tracker(recording, tracker.time_ms - video_lag_ms, tracker.xy_px, settings)
     calibrated = bool(samples["calibrated"].sum())
     pairs = _pairs(recording, samples, tracker, viewer, calibrated)

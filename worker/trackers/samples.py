@@ -1,6 +1,5 @@
 """What an eye tracker recorded."""
 
-import io
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -22,22 +21,6 @@ class TrackerSamples:
     """The kind of file, such as "Tobii Pro Lab"."""
     screen_px: tuple[float, float] | None = None
     """The display's size in these pixels, where the file or the caller gave it."""
-
-    def to_bytes(self) -> bytes:
-        """A NumPy archive, which is far smaller and quicker to read than the tracker's file."""
-        stream = io.BytesIO()
-        screen_px = np.array(self.screen_px or ())
-        np.savez(
-            stream, time_ms=self.time_ms, xy_px=self.xy_px, layout=self.layout, screen=screen_px
-        )
-        return stream.getvalue()
-
-    @classmethod
-    def from_bytes(cls, data: bytes) -> Self:
-        """Read what `to_bytes` wrote."""
-        saved = np.load(io.BytesIO(data))
-        screen_px = tuple(saved["screen"].tolist()) or None
-        return cls(saved["time_ms"], saved["xy_px"], str(saved["layout"]), screen_px)
 
     def onto_area(
         self, display_px: tuple[float, float], origin_px: tuple[float, float] = (0, 0)

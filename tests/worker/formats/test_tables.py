@@ -62,7 +62,8 @@ def test_a_table_reads_the_same_however_it_was_saved(data):
         ("start_ms\ninf\n", "line 2: start_ms is 'inf'"),
         ("start_ms,x_px\n,1\n", "line 2: start_ms is empty"),
         ("start_ms,Start ms\n1,2\n", "two columns called start_ms"),
-        ('start_ms,name\n1,"a\n2,b\n', "quotation mark"),
+        ('start_ms,name\n0,a\n1,"a\n2,b\n', "line 3: a cell opens with a quotation mark"),
+        ('start_ms,"long\nnote"\n1,"a\n\nb"\n\nx,c\n', "line 7: start_ms is 'x'"),
         ("start_ms,name\n1,Zoë\n".encode("cp1252"), "Save it as CSV UTF-8"),
         ("", "no header row with start_ms"),
         (b"PK\x03\x04" + bytes(100), "no header row"),
@@ -84,6 +85,37 @@ def test_rows_and_lines_survive_the_borders_of_blocks(monkeypatch):
     assert set(table.text("name")) == {"a\nb"}
     with pytest.raises(InputError, match="line 52"):
         read("start_ms\n" + "1\n" * 50 + "x\n").numbers("start_ms")
+
+
+@pytest.mark.parametrize("block_chars", [1, 1000])
+@pytest.mark.parametrize("separator", reading.SEPARATORS)
+@pytest.mark.parametrize("cell", ["a\tb", "a\nb", "a\n\nb\tc", 'say "hi"', '"\n"', "a,;|b"])
+def test_a_quoted_cell_may_hold_anything(monkeypatch, block_chars, separator, cell):
+    monkeypatch.setattr(reading, "BLOCK_CHARS", block_chars)
+    rows = {"name": [cell, "b"], cell: [cell, cell], "start_ms": [1, 2], "last": ["a", cell]}
+    table = read(csv_bytes(pl.DataFrame(rows), separator=separator))
+    assert table.text("name").to_list() == [cell, "b"]
+    assert table.numbers("start_ms")["start_ms"].to_list() == [1, 2]
+
+
+@pytest.mark.parametrize("block_chars", [1, 1000])
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ('start_ms,name,note\n1,5" a,b\n2,c,d\n3,7" e,f\n', ['5" a', "c", '7" e']),
+        ('start_ms,name,note\n1,a,5"\n2,b,\n3,c,7"\n', ["a", "b", "c"]),
+        ('start_ms,name\n1, "a" \n2,"b" \n3,"c" d\n', ["a", "b", '"c" d']),
+        ('start_ms|name|note\n1|"|\n2||\n3|"|\n', ['"', None, '"']),
+        ('start_ms|name|note\n1|"a|\n2|b|\n3|c"|\n', ['"a', "b", 'c"']),
+        ('start_ms|name|note|more\n1|"\n2|"\n3|c\n', ['"', '"', "c"]),
+        ('start_ms|name|note\n1|"|"\n2|"a|b"\n3|"c|', ['"', '"a', '"c']),
+    ],
+)
+def test_typed_quotation_marks_swallow_no_rows(monkeypatch, block_chars, text, names):
+    monkeypatch.setattr(reading, "BLOCK_CHARS", block_chars)
+    table = read(text.replace("|", "\t"))
+    assert table.numbers("start_ms")["start_ms"].to_list() == [1, 2, 3]
+    assert table.text("name").to_list() == names
 
 
 def test_too_many_rows_and_endless_lines_are_refused(monkeypatch):

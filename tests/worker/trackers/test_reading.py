@@ -7,7 +7,6 @@ import pytest
 from studyplatform.cli import main
 from worker.errors import InputError
 from worker.trackers.reading import read_tracker
-from worker.trackers.samples import TrackerSamples
 
 NAN = float("nan")
 EXPECTED = [[1000, 480, 270], [1020, NAN, NAN], [1040, 960.5, 540]]
@@ -123,6 +122,12 @@ def test_a_file_that_cannot_be_trusted_is_refused_with_the_cause(text, message):
         read(tabs(text).encode(), None)
 
 
+@pytest.mark.parametrize("cell", ['"Go\ton"', '"Go\non"', '"Go\r\non\t""now"""'])
+def test_a_quoted_tab_or_line_break_stays_in_its_cell(cell):
+    text = tabs(PRO_LAB).replace("RecordingStart", cell).replace("P001", cell)
+    np.testing.assert_allclose(read(text.encode()), EXPECTED)
+
+
 def test_a_file_cut_off_in_its_last_row_keeps_the_rows_before():
     np.testing.assert_allclose(read(tabs(f"{PRO_LAB}1060|Eye Tracker|P0").encode())[:3], EXPECTED)
 
@@ -137,13 +142,13 @@ def test_the_command_prints_one_row_a_sample(tmp_path, capfd):
     assert (printed.out, "absent.csv cannot be read" in printed.err) == ("", True)
 
 
-def test_physical_pixels_are_put_on_the_stimulus_area_and_survive_storage():
+def test_physical_pixels_are_put_on_the_stimulus_area():
     text = (
         "Recording timestamp [ms]|Gaze point X|Gaze point Y|"
         "Recording resolution width|Recording resolution height\n0|1920|1080|3840|2160"
     )
-    stored = TrackerSamples.from_bytes(read_tracker(io.BytesIO(text.encode())).to_bytes())
-    assert stored.onto_area((1920, 1080), (0, 100)).xy_px.tolist() == [[960, 440]]
+    samples = read_tracker(io.BytesIO(text.encode()))
+    assert samples.onto_area((1920, 1080), (0, 100)).xy_px.tolist() == [[960, 440]]
 
 
 @pytest.mark.parametrize(
