@@ -62,6 +62,8 @@ class Selection:
     sample: Sample
     """Those among them that the methods paragraph describes."""
     recruiter_ids: bool
+    subject: str
+    """Who was asked for, as the access log says it."""
 
     def members(self) -> Iterator[Member]:
         return map(Member, self.entries)
@@ -86,4 +88,5 @@ def select(
             raise InputError(f"The study {study.slug} has no participant {participant}.")
         own = [entry for entry in sample.entries if entry.label == participant]
         sample = Sample(study, own, own[0].simulated)
-    return Selection(study, entries, sample, recruiter_ids)
+    subject = (participant or "All participants") + " with recruiter ids" * recruiter_ids
+    return Selection(study, entries, sample, recruiter_ids, subject)

@@ -9,9 +9,9 @@ from apps.exports.selection import select
 from apps.results.changes import face_file
 from apps.results.models import FaceFile, State
 from apps.results.sample import Entry
-from apps.results.views.base import attachment, log, results_view
+from apps.results.views.base import log, results_view
 from apps.studies.access import Scope
-from worker.formats.writing import csv_bytes
+from apps.studies.downloads import attachment, csv_download
 
 
 @results_view()
@@ -47,8 +47,9 @@ def download(scope: Scope, entry: Entry | None = None) -> StreamingHttpResponse:
     if (name := scope.request.GET.get("format", "csv")) not in FORMATS:
         raise Http404
     label, with_ids = entry.label if entry else None, scope.request.GET.get("recruiter_ids") == "on"
-    files = export_files(select(scope.study, label, recruiter_ids=with_ids), name)
-    log(scope, f"exported {name}", (label or "All participants") + " with recruiter ids" * with_ids)
+    selection = select(scope.study, label, recruiter_ids=with_ids)
+    files = export_files(selection, name)
+    log(scope, f"exported {name}", selection.subject)
     headers = attachment("-".join(filter(None, [scope.study.slug, label, name])) + ".zip")
     return StreamingHttpResponse(zip_stream(files), "application/zip", headers=headers)
 
@@ -56,7 +57,6 @@ def download(scope: Scope, entry: Entry | None = None) -> StreamingHttpResponse:
 @results_view()
 def accuracy(scope: Scope) -> HttpResponse:
     """The export's participants.csv alone."""
-    table = participant_table(select(scope.study))
-    log(scope, "exported accuracy", "All participants")
-    headers = attachment(f"{scope.study.slug}-accuracy.csv")
-    return HttpResponse(csv_bytes(table), "text/csv; charset=utf-8", headers=headers)
+    table = participant_table(selection := select(scope.study))
+    log(scope, "exported accuracy", selection.subject)
+    return csv_download(table, f"{scope.study.slug}-accuracy.csv")

@@ -66,7 +66,7 @@ def _members(samples: Sequence[Sample]) -> dict[str, object]:
     }
 
 
-def forget_participant(study_id: int, session_key: str) -> list[int]:
+def forget_participant(session_key: str) -> list[int]:
     """Delete all that was learnt from a session, in any study.
 
     Returns the sessions whose results used a deleted detector, and so must be made again.

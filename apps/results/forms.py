@@ -47,15 +47,6 @@ class ReanalysisForm(SchemaForm[Design]):
         )
         self.fields["detector"] = field
 
-    @property
-    def groups(self) -> list[tuple[str, list[forms.BoundField], bool]]:
-        """Each heading, its fields, and whether one of them has an error."""
-        return [
-            (heading, [self[name] for name in names], any(name in self.errors for name in names))
-            for heading, own in self.section.groups.items()
-            for names in [own if heading else [*own, "detector"]]
-        ]
-
 
 class DetectorField(forms.ModelChoiceField):  # type: ignore[type-arg]
     def label_from_instance(self, obj: StudyDetector) -> str:

@@ -130,5 +130,5 @@ def analyse_session(session_id: int) -> None:
 @transaction.atomic
 def forget_session(study_id: int, session_key: str) -> None:
     """Delete what was learnt from someone who withdrew, and redo the results that used it."""
-    for session_id in forget_participant(study_id, session_key):
+    for session_id in forget_participant(session_key):
         enqueue(ANALYSE_SESSION, session_id)

@@ -14,6 +14,7 @@ from django.db import transaction
 from apps.studies.admission import MAX_ID_LENGTH, SONA_PARAMETER
 from apps.studies.models import PersonalLink, Study
 from worker.errors import InputError
+from worker.formats.reading import read_table
 
 MAX_LINKS = 50_000
 MAX_LIST_BYTES = 10_000_000
@@ -42,8 +43,6 @@ def reach(url: str) -> Literal["anywhere", "this_computer", "nowhere"]:
 
 def read_ids(stream: IO[bytes], name: str) -> list[str]:
     """The ids of a table with an id column, or of a bare list. They stay text: 007 is not 7."""
-    from worker.formats.reading import read_table
-
     content = stream.read(MAX_LIST_BYTES + 1)
     if len(content) > MAX_LIST_BYTES:
         raise InputError(f"{name} is over {MAX_LIST_BYTES // 10**6} MB. Keep only the id column.")

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+from django.forms import BoundField, Form
+
 from apps.studies.design import Design
 from apps.studies.schema_fields import Schema, leaves
 from apps.studies.texts import TEXTS
@@ -19,6 +21,14 @@ class Section:
     @property
     def names(self) -> list[str]:
         return [name for names in self.groups.values() for name in names]
+
+    def fields_of(self, form: Form, *also: str) -> list[tuple[str, list[BoundField], bool]]:
+        """Each heading, its fields, and whether one has an error. `also` joins the first group."""
+        groups = {**self.groups, "": [*self.groups[""], *also]}
+        return [
+            (heading, [form[name] for name in names], any(name in form.errors for name in names))
+            for heading, names in groups.items()
+        ]
 
 
 def _under(prefix: str) -> list[str]:

@@ -42,10 +42,7 @@ def run(arguments: argparse.Namespace) -> None:
         )
     selection = select(study, arguments.participant, recruiter_ids=arguments.recruiter_ids)
     written = write_files(export_files(selection, arguments.format), arguments.out)
-    who = (
-        arguments.participant or "All participants"
-    ) + " with recruiter ids" * arguments.recruiter_ids
-    record_access(None, study, f"exported {arguments.format}", who)
+    record_access(None, study, f"exported {arguments.format}", selection.subject)
     print(f"Wrote {arguments.out}. {coverage(selection)}")
     if older := sum(path.is_file() for path in arguments.out.rglob("*")) - written:
         print(

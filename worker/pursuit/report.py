@@ -7,7 +7,7 @@ import polars as pl
 
 from worker.formats.writing import write_csv
 from worker.pursuit.figures import FIGURES, HEADINGS
-from worker.pursuit.summary import across_participants, summarise
+from worker.pursuit.summary import TABLED_COMPETITORS, across_participants, summarise
 from worker.reports.page import Section, write_page
 
 ABOUT = (
@@ -15,7 +15,6 @@ ABOUT = (
     "No selection counts as wrong. Lines are means across participants, and bands their "
     "standard deviation."
 )
-SHOWN_COMPETITORS = (0, 3, 7, 15)
 
 
 def write_evaluation(
@@ -36,7 +35,7 @@ def write_evaluation(
     for group in ("trajectory", "speed"):
         write_csv(across_participants(counts, [group, *by]), folder / f"{group}.csv")
     overview = (
-        means.filter(pl.col("competitors").is_in(SHOWN_COMPETITORS))
+        means.filter(pl.col("competitors").is_in(TABLED_COMPETITORS))
         .with_columns(
             pl.format("{} competitors (%)", "competitors").alias("competitors"),
             (pl.col("accuracy") * 100).round(1),

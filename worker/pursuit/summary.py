@@ -28,6 +28,8 @@ COLUMNS = {
     "support_correct": "Whether that first detection, before any voting, was right.",
 }
 KEYS = ["method", "source", "competitors", "trajectory", "speed"]
+TABLED_COMPETITORS = (0, 3, 7, 15)
+"""Where a table has no room for every number: 1, 4, 8 and 16 objects."""
 CONTRIBUTIONS = {
     f"{support}_{'right' if right else 'wrong'}": (support, right)
     for right in (True, False)

@@ -9,6 +9,7 @@ import numpy as np
 from worker.arrays import Floats, Ints, Pixels
 from worker.errors import InputError
 from worker.gaze import GazeTrack
+from worker.metrics.angles import USUAL_DISTANCE_MM
 from worker.pursuit import published
 from worker.pursuit.belief import Belief
 from worker.pursuit.flow import Flow, eye_flow
@@ -24,7 +25,6 @@ UNSEEN = Selection(selection_note="The eyes were not seen for long enough.")
 MIRRORED = "The camera mirrors its picture, which was allowed for."
 LAG_ASSUMED = "The lag was assumed, and another lag would point to a neighbouring object."
 GAZE_ONLY = "From gaze alone: the eye patches were deleted."
-_USUAL_DISTANCE_MM = 600.0
 
 
 @dataclass(frozen=True)
@@ -103,7 +103,7 @@ def trial_frames(
     gaze = gaze.between(start_ms, trial.end_ms)
     # The first few frames only: a decision must not depend on later ones.
     distances_mm = gaze.eye_mm[gaze.face, 2][:5]
-    seen_mm = float(np.median(distances_mm)) if len(distances_mm) else _USUAL_DISTANCE_MM
+    seen_mm = float(np.median(distances_mm)) if len(distances_mm) else USUAL_DISTANCE_MM
     return TrialFrames(
         start_ms,
         trial.end_ms,
@@ -137,9 +137,9 @@ def select_default(
         return UNSEEN, None
     decision = evidence.decide(frames.end_ms, "gaze" if frames.patches is None else "joint")
     if decision is None:
-        return UNSEEN if evidence.following is None else Selection(
-            confidence=1 - evidence.following
-        ), None
+        if evidence.following is None:
+            return UNSEEN, None
+        return Selection(confidence=1 - evidence.following), None
     note = None
     if decision.mirrored:
         note = MIRRORED
@@ -148,6 +148,5 @@ def select_default(
     elif frames.patches is None:
         note = GAZE_ONLY
     response_ms = decision.at_ms - frames.start_ms
-    return Selection(
-        list(objects)[decision.index], response_ms, decision.confidence, note
-    ), decision
+    selection = Selection(list(objects)[decision.index], response_ms, decision.confidence, note)
+    return selection, decision

@@ -10,6 +10,12 @@ from worker.reports.theme import Figure, axis, empty_figure, figure, label, numb
 
 EVERYONE = "All"
 """Stands for the condition of trials that are in none."""
+QUALITY = {
+    "Accuracy (°)": pl.col("accuracy_deg"),
+    "Precision, RMS (°)": pl.col("precision_rms_deg"),
+    "Precision, SD (°)": pl.col("precision_sd_deg"),
+    "Data loss (%)": 100 * pl.col("data_loss"),
+}
 
 
 def describe(people: pl.DataFrame, measures: Mapping[str, pl.Expr]) -> pl.DataFrame:

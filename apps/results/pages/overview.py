@@ -8,7 +8,7 @@ from django.db.models import CharField, Count, Exists, Func, OuterRef, QuerySet
 
 from apps.participants.models import Session
 from apps.recordings.models import Attempt
-from apps.results.pages.common import describe, histogram_figure
+from apps.results.pages.common import QUALITY, describe, histogram_figure
 from apps.results.panels import Panel
 from apps.results.sample import Sample
 from worker.reports import theme
@@ -17,10 +17,7 @@ from worker.reports.theme import Figure, axis, figure, numbers
 
 SET_UP = "Before the first trial"
 MEASURES = {
-    "Accuracy (°)": pl.col("accuracy_deg"),
-    "Precision, RMS (°)": pl.col("precision_rms_deg"),
-    "Precision, SD (°)": pl.col("precision_sd_deg"),
-    "Data loss (%)": 100 * pl.col("data_loss"),
+    **QUALITY,
     "Frame rate (Hz)": pl.col("frame_rate_hz"),
     "Face found (%)": 100 * pl.col("face_share"),
     "Lag (ms)": pl.col("lag_ms"),

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from apps.results.pages.common import describe, groups_figure, histogram_figure
+from apps.results.pages.common import QUALITY, describe, groups_figure, histogram_figure
 from apps.results.panels import Panel
 from apps.results.sample import Sample
 from worker.pursuit.figures import FIGURES, HEADINGS, METHODS, SOURCES
-from worker.pursuit.summary import across_participants
+from worker.pursuit.summary import TABLED_COMPETITORS, across_participants
 
 GROUPS = {
     "competitors": "Competitors",
@@ -34,13 +34,6 @@ MEANS = (
 )
 FACETED = {"trajectories": "", "speeds": "As in the paper, rectangles are left out."}
 """The figures of several plots, which have a row each, and what to say of them."""
-TABLED_COMPETITORS = (0, 3, 7, 15)
-SYSTEM_MEASURES = {
-    "Accuracy (°)": pl.col("accuracy_deg"),
-    "Precision, RMS (°)": pl.col("precision_rms_deg"),
-    "Precision, SD (°)": pl.col("precision_sd_deg"),
-    "Data loss (%)": 100 * pl.col("data_loss"),
-}
 
 
 def pursuit_panels(sample: Sample) -> Iterator[Panel]:
@@ -118,7 +111,7 @@ def competitor_panels(sample: Sample) -> Iterator[Panel]:
             "The webcam beside the tracker",
             "Both on the same validation dots, for those who have a tracker file.",
             parts=[
-                Panel(name.capitalize(), table=describe(own, SYSTEM_MEASURES))
+                Panel(name.capitalize(), table=describe(own, QUALITY))
                 for (name,), own in systems.group_by("system", maintain_order=True)
             ],
             caption=sample.caption(systems["participant"].n_unique()),

@@ -10,7 +10,6 @@ from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect
-from django.utils.http import content_disposition_header
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods
 from django_htmx.http import HttpResponseClientRefresh
@@ -19,10 +18,10 @@ from apps.results.methods import recipes
 from apps.results.panels import find_table
 from apps.results.sample import Entry, Sample, entries_of, study_sample
 from apps.studies.access import Scope, study_scope
+from apps.studies.downloads import csv_download
 from apps.teams.audit import record_access
 from apps.teams.models import Permission
 from worker.errors import InputError
-from worker.formats.writing import csv_bytes
 from worker.reports.page import Section
 
 View = Callable[..., HttpResponseBase]
@@ -88,11 +87,6 @@ def still(waiting: bool) -> HttpResponse:
     return HttpResponse(status=204) if waiting else HttpResponseClientRefresh()
 
 
-def attachment(name: str) -> dict[str, str]:
-    """The header that makes a response a download."""
-    return {"Content-Disposition": str(content_disposition_header(True, name))}
-
-
 def sections_page(
     scope: Scope, template: str, tab: str, sections: Iterable[Section], context: dict[str, Any]
 ) -> HttpResponse:
@@ -104,8 +98,7 @@ def sections_page(
         if (table := find_table(sections, wanted)) is None:
             raise Http404
         log(scope, "exported a table", f"{context['subject']}: {wanted}")
-        headers = attachment(f"{context['stem']}-{wanted}.csv")
-        return HttpResponse(csv_bytes(table), "text/csv; charset=utf-8", headers=headers)
+        return csv_download(table, f"{context['stem']}-{wanted}.csv")
     log(scope, "viewed results", context["subject"])
     return scope.render(f"results/{template}.html", tab, {"sections": list(sections)} | context)
 

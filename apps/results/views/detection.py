@@ -13,7 +13,6 @@ from apps.results.models import State
 from apps.results.pages.detection import evaluation_panels, score_panels
 from apps.results.sample import Sample, study_sample
 from apps.results.views.base import (
-    attachment,
     log,
     require_changer,
     results_view,
@@ -22,6 +21,7 @@ from apps.results.views.base import (
     study_page,
 )
 from apps.studies.access import Scope
+from apps.studies.downloads import attachment
 from apps.teams.access import researcher
 from worker.errors import InputError
 

@@ -70,6 +70,7 @@ def reanalyse(scope: Scope) -> HttpResponse:
         return redirect(reverse("results:methods", args=[scope.study.slug], query=query))
     context = {
         "form": form,
+        "groups": form.section.fields_of(form, "detector"),
         "label": label,
         "count": len(sessions),
         "unfilmed": sum(session.faces_deleted_at is not None for session in sessions),

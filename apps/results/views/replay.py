@@ -11,9 +11,10 @@ from apps.results.pipeline.inputs import load_recording
 from apps.results.pipeline.stored import load_analysis
 from apps.results.replay import replay_data
 from apps.results.sample import Entry
-from apps.results.views.base import attachment, log, results_view, session_page, still
+from apps.results.views.base import log, results_view, session_page, still
 from apps.stimuli.serving import ranged_response
 from apps.studies.access import Scope
+from apps.studies.downloads import attachment
 
 Kind = FaceFile.Kind
 

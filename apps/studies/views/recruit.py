@@ -1,16 +1,17 @@
 """The link to give out, and personal links."""
 
+import polars as pl
 import segno
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import redirect
-from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST
 
 from apps.studies.access import Scope
 from apps.studies.admission import places_taken
 from apps.studies.blocks.base import counted
+from apps.studies.downloads import csv_download
 from apps.studies.drafts import locked_draft
 from apps.studies.forms import LinksForm
 from apps.studies.links import RECRUITER_QUERIES, add_links, numbered_ids, reach, read_ids
@@ -72,10 +73,6 @@ def _add_links(scope: Scope, form: LinksForm) -> None:
 @designer_view
 def links_file(scope: Scope) -> HttpResponse:
     """Every personal link, for a mail merge."""
-    import polars as pl
-
-    from worker.formats.writing import csv_bytes
-
     study = scope.study
     start = public_url(scope.request, study.join_path)
     rows = [
@@ -84,9 +81,7 @@ def links_file(scope: Scope) -> HttpResponse:
     ]
     table = pl.DataFrame(rows, {"id": pl.String, "link": pl.String, "used": pl.Int8}, orient="row")
     record_access(scope.request.user, study, "downloaded personal links")
-    disposition = content_disposition_header(True, f"{study.slug}-links.csv")
-    headers = {"Content-Disposition": str(disposition)}
-    return HttpResponse(csv_bytes(table), "text/csv; charset=utf-8", headers=headers)
+    return csv_download(table, f"{study.slug}-links.csv")
 
 
 @require_POST

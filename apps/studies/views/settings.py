@@ -47,10 +47,11 @@ def section_settings(scope: Scope, name: str) -> HttpResponse:
     if saved:
         messages.success(scope.request, "Saved.")
         return redirect("studies:section", scope.study.slug, name)
-    groups = [
-        (heading, [form[name] for name in names], any(name in form.errors for name in names))
-        for heading, names in section.groups.items()
-    ]
     orders = example_orders(scope.study.draft) if name == "conditions" else []
-    context = {"form": form, "section": section, "groups": groups, "orders": orders}
+    context = {
+        "form": form,
+        "section": section,
+        "groups": section.fields_of(form),
+        "orders": orders,
+    }
     return design_page(scope, "section", name, context)
