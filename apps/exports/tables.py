@@ -65,7 +65,10 @@ PATH_COLUMNS = {
     "x_px": "From the left of the stimulus area",
     "y_px": "From the top",
 }
-PROMPTED = {"prompted": "1 if sounds told the participant where to look; 0 for free viewing"}
+PROMPTED = {
+    "prompted": "1 if sounds told the participant where to look, or an uploaded trial has labels "
+    "and no areas; 0 for free viewing"
+}
 COMPETITOR_COLUMNS = {
     **{name: COLUMNS["competitors"][name] for name in summary.KEYS},
     "trials": "Trials that were decided this way",

@@ -9,7 +9,7 @@ from apps.participants.models import Session
 from apps.stimuli.schema import Media
 from apps.studies.steps import AttentionStep, EyeContactStep, PursuitStep, Step
 from worker.arrays import Floats
-from worker.recording import Recording
+from worker.recording import Recording, Trial
 
 
 @dataclass(frozen=True)
@@ -39,11 +39,8 @@ class Staging:
 
     steps: dict[str, Step]
     showings: dict[str, Showing]
-
-    @property
-    def prompted(self) -> list[str]:
-        """The trials in which sounds told the participant where to look."""
-        return [trial for trial, step in self.steps.items() if isinstance(step, EyeContactStep)]
+    prompted: list[str]
+    """The trials in which the participant was told where to look."""
 
     def hides_competitors(self, trial: str) -> bool:
         step = self.steps.get(trial)
@@ -70,4 +67,13 @@ def staging_of(session: Session, recording: Recording) -> Staging:
             screen = shown.screen or recording.screen
             whole = (0, 0, screen.width_px, screen.height_px)
             showings[shown.id] = Showing(shown.areas[0].media, whole, None)
-    return Staging(steps, showings)
+    prompted = [t.id for t in recording.trials if _is_prompted(t, steps.get(t.id), recording)]
+    return Staging(steps, showings, prompted)
+
+
+def _is_prompted(trial: Trial, step: Step | None, recording: Recording) -> bool:
+    """All that a folder keeps of cues is their labels. A trial with a stimulus had no cues."""
+    if step is not None:
+        return isinstance(step, EyeContactStep)
+    labels = recording.labels if trial.task == "eye_contact" and not trial.areas else ()
+    return any(trial.start_ms < label.end_ms and label.start_ms < trial.end_ms for label in labels)

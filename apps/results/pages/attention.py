@@ -42,7 +42,7 @@ TASKS = (
     (
         "Prompted looks",
         "Here sounds told people where to look, so these numbers check the measure and say nothing "
-        "of their attention.",
+        "of their attention. Uploaded trials that have labels and no areas are here too.",
     ),
 )
 """By the value of `prompted`."""

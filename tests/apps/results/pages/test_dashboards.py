@@ -1,5 +1,6 @@
 import json
 import re
+from dataclasses import replace
 from datetime import timedelta
 from statistics import mean, stdev
 from types import SimpleNamespace
@@ -14,6 +15,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from apps.participants.models import Session
+from apps.participants.sessions import create_session
 from apps.recordings.models import Segment
 from apps.recordings.recording import build_recording
 from apps.recordings.rehearsal import rehearse
@@ -21,6 +23,8 @@ from apps.results.changes import decide
 from apps.results.digests import HEAT_CELLS
 from apps.results.pages.common import histogram_figure
 from apps.results.pages.stimuli import heat_grid
+from apps.results.pipeline.inputs import load_recording
+from apps.results.pipeline.uploads import store_tables
 from apps.results.views.base import STUDY_PAGES
 from tests.analysed import (
     address,
@@ -33,6 +37,8 @@ from tests.analysed import (
     unzipped,
 )
 from worker.analysis.stage import analyse
+from worker.formats.folder import RecordingFolder
+from worker.recording import Label
 
 
 def both():
@@ -122,6 +128,28 @@ def test_attention_is_by_condition_and_leaves_prompted_looks_apart(study, owner,
         assert shown["Mean"].item() == pytest.approx(
             100 * mean(t["device_share"].item() for t in own)
         )
+
+
+def uploaded(study, recording, analysis, tmp_path):
+    """The person 1's session as an upload with these tables."""
+    session = create_session(study, None, kind=Session.Kind.UPLOADED)
+    store_tables(session, RecordingFolder(tmp_path, recording))
+    _, signals, patches, _ = person(1)
+    shown = SimpleNamespace(recording=load_recording(session))
+    return finish_with(session, shown, signals, patches, analysis)
+
+
+def test_an_uploaded_folder_keeps_its_prompted_looks_apart(study, owner, tmp_path):
+    recording, attention = person(1)[0].recording, analysis_of(1).attention
+    viewing = recording.trials[-1]
+    watched = Label(viewing.start_ms, viewing.end_ms, True, "score")
+    recording = replace(recording, labels=(*recording.labels, watched))
+    session = uploaded(study, recording, analysis_of(1), tmp_path)
+    exported = pl.read_csv(unzipped(owner.get(address("exports:download", study)))["attention.csv"])
+    assert exported["condition", "prompted"].rows() == [(None, 1), ("Quiet", 0), ("Noisy", 0)]
+    shown = table_of(owner, address("attention", study), "prompted-looks-all-trials")
+    assert shown["Mean"][0] == pytest.approx(100 * attention["device_share"][0])
+    assert "Eye contact, cued" in owner.get(address("session", session)).text
 
 
 def test_conditions_come_in_the_order_of_the_design(study, owner, two):
