@@ -30,7 +30,7 @@ def about_files(
     text = (
         f"{selection.study.name}\nExported on {timezone.now():%Y-%m-%d at %H:%M} UTC.\n\n"
         f"{coverage(selection)}\n"
-        "Nobody is dropped: the study's pages show those who are not flagged as excluded.\n"
+        "Excluded sessions are flagged, not dropped. The study's pages show the others.\n"
         f"{folder}methods.txt describes those, and {folder}analyses.json holds every setting.\n\n"
         f"{guide}"
     )

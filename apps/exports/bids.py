@@ -35,7 +35,7 @@ EVENT_COLUMNS = (
     *("objects", "target", "selected", "correct", "confidence", "flags"),
 )
 GUIDE = """\
-This is a BIDS eye-tracking dataset, recorded with webcams.
+This is a BIDS eye-tracking dataset, recorded with webcams. Sessions without results are not in it.
 
 BIDS wants regular samples and a webcam does not give them. So each row is a tick at the camera's
 usual rate and holds one frame's values unchanged, or n/a. No frame is moved by a whole tick.
@@ -47,7 +47,6 @@ The events files hold the trials, and the physioevents files the fixations and t
 
 
 def bids_files(selection: Selection) -> Iterator[ExportFile]:
-    selection = replace(selection, entries=[entry for entry in selection.entries if entry.result])
     software = {"Name": "studyplatform", "Version": __version__}
     description = {
         "Name": selection.study.name,
@@ -57,6 +56,7 @@ def bids_files(selection: Selection) -> Iterator[ExportFile]:
     }
     yield "dataset_description.json", [json_bytes(description)]
     yield from about_files(selection, "README", GUIDE, "code/")
+    selection = replace(selection, entries=[entry for entry in selection.entries if entry.result])
     people = participant_table(selection)
     named = people.select(participant_id="sub-" + pl.col("participant")).hstack(
         people.drop("participant")

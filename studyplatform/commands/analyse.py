@@ -8,6 +8,7 @@ from studyplatform.commands.options import (
     frame_progress,
     long_lived,
     settings_from,
+    spare_recording,
 )
 from worker.errors import InputError
 
@@ -41,10 +42,9 @@ def run(arguments: argparse.Namespace) -> None:
     detector = None
     if arguments.detector:
         detector = Detector.from_bytes(read_small(arguments.detector), str(arguments.detector))
-    if out.resolve() == source.resolve() or (out / "recording.json").exists():
-        raise InputError(
-            f"{out} holds a recording, whose trials.csv would be lost. Choose another."
-        )
+    if out.resolve() == source.resolve():
+        raise InputError(f"{out} holds a recording, which is the input. Choose another --out.")
+    spare_recording(out)
     with staged_folder(out) as scratch:
         with frame_progress() as progress:
             recording, signals, patches = measure_folder(

@@ -5,7 +5,12 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from studyplatform.commands.options import add_settings_arguments, frame_progress, settings_from
+from studyplatform.commands.options import (
+    add_settings_arguments,
+    frame_progress,
+    settings_from,
+    spare_recording,
+)
 from worker.errors import InputError
 
 if TYPE_CHECKING:
@@ -45,10 +50,7 @@ def run(arguments: argparse.Namespace) -> None:
         raise InputError(f"Give --tracker once for each of the {len(paths)} recordings, or never.")
     if len({path.resolve() for path in paths}) < len(paths):
         raise InputError("A recording is named twice, which would count that participant twice.")
-    if (out / "recording.json").exists():
-        raise InputError(
-            f"{out} holds a recording, whose trials.csv would be lost. Choose another."
-        )
+    spare_recording(out)
     # Every input is checked before the first video, which takes minutes, is measured.
     trackers = list(map(_check, paths, arguments.tracker or [None] * len(paths)))
     with staged_folder(out) as scratch:
@@ -76,7 +78,8 @@ def _check(path: Path, tracker: Path | None) -> "tuple[str, TrackerSamples] | No
     if tracker is None:
         return None
     size_px = recording.screen.width_px, recording.screen.height_px
-    return str(tracker), read_tracker(tracker, size_px)
+    # The file may count the display's own pixels, of which a CSS pixel can take several.
+    return str(tracker), read_tracker(tracker, size_px).onto_area(size_px)
 
 
 def _evaluate(

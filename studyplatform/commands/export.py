@@ -4,6 +4,8 @@ import argparse
 import sys
 from pathlib import Path
 
+from studyplatform.commands.options import spare_recording
+from studyplatform.installation import start_django
 from worker.errors import InputError
 
 
@@ -18,23 +20,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from studyplatform.installation import start_django
-
     start_django()
-
-    from django.conf import settings
-    from django.db import connection
 
     from apps.exports.about import coverage
     from apps.exports.formats import export_files, write_files
     from apps.exports.selection import select
     from apps.studies.models import Study
     from apps.teams.audit import record_access
+    from studyplatform.database import check_current
 
-    if Study._meta.db_table not in connection.introspection.table_names():
-        raise InputError(
-            f"{settings.DATA_DIR} holds no studies. Set STUDYPLATFORM_DATA to the server's folder."
-        )
+    spare_recording(arguments.out)
+    check_current()
     if (study := Study.objects.filter(slug=arguments.study).first()) is None:
         known = ", ".join(Study.objects.order_by("-pk").values_list("slug", flat=True)[:20])
         raise InputError(

@@ -88,6 +88,14 @@ def settings_from(arguments: argparse.Namespace) -> "AnalysisSettings":
     return settings
 
 
+def spare_recording(out: Path) -> None:
+    """Refuse to write a `trials.csv` of results over a recording's own."""
+    if (out / "recording.json").exists():
+        raise InputError(
+            f"{out} holds a recording, whose trials.csv would be lost. Choose another."
+        )
+
+
 @contextmanager
 def long_lived() -> Iterator[None]:
     """For heavy imports: the collector would spend a quarter of their time and free nothing."""

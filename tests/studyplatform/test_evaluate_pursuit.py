@@ -4,6 +4,7 @@ import polars as pl
 import pytest
 
 from studyplatform.cli import main
+from studyplatform.commands.evaluate_pursuit import _check
 from worker.simulation.conditions import named_conditions
 from worker.simulation.participant import SimulatedParticipant
 from worker.simulation.script import make_recording
@@ -21,8 +22,9 @@ def recorded(tmp_path_factory):
     truth = SimulatedParticipant(recording, 12, named_conditions(fps=100, camera_lag_ms=0)).truth
     samples = {
         "Recording timestamp [ms]": truth.time_ms + 4321,
-        "Gaze point X": truth.gaze_px[:, 0],
-        "Gaze point Y": truth.gaze_px[:, 1],
+        "Gaze point X": 3 * truth.gaze_px[:, 0],
+        "Gaze point Y": 3 * truth.gaze_px[:, 1],
+        "Recording resolution": "5760 x 3240",
     }
     pl.DataFrame(samples).write_csv(folder / "tracker.tsv", separator="\t")
     return folder
@@ -46,6 +48,12 @@ def test_all_methods_are_scored_on_a_recording_of_the_target_alone(recorded, tmp
     assert pl.read_csv(tmp_path / "trajectory.csv")["trajectory"].n_unique() == 4
     assert "Gaze only, flow only and joint" in (tmp_path / "report.html").read_text("utf-8")
     assert re.search(r"default +\| joint +\| 100\.0", capsys.readouterr().out)
+
+
+def test_a_tracker_on_a_finer_display_is_put_in_the_recordings_pixels(recorded):
+    _, samples = _check(recorded / "P001", recorded / "tracker.tsv")
+    written_px = pl.read_csv(recorded / "tracker.tsv", separator="\t")["Gaze point X"].to_numpy()
+    assert samples.xy_px[:, 0] == pytest.approx(written_px / 3)
 
 
 @pytest.mark.parametrize(

@@ -79,6 +79,7 @@ def test_pymovements_reads_the_same_gaze_and_the_sidecars_are_whole(export):
         ("sub-P002", 1),
         ("sub-SIM001", 1),
     ]
+    assert "Without results: 1." in (out / "README").read_text("utf-8")
 
 
 def frames_at(time_ms):

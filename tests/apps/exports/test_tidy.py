@@ -220,6 +220,12 @@ def test_a_study_without_results_exports_its_sessions_as_csv_and_nothing_else(db
         started(study)
 
 
+def test_an_export_does_not_overwrite_a_recordings_trials(db, tmp_path, capsys):
+    (tmp_path / "recording.json").touch()
+    assert main(["export", rich_study().slug, "--out", str(tmp_path)]) == 1
+    assert "holds a recording" in capsys.readouterr().err
+
+
 def test_a_withdrawal_during_an_export_leaves_no_zip_that_passes_for_whole(study):
     stream = zip_stream(export_files(select(study), "csv"))
     received = [next(stream)]
