@@ -73,7 +73,12 @@ def _video_facts(upload: "File[Any]") -> dict[str, Any]:
             probe = subprocess.run(
                 command, capture_output=True, timeout=PROBE_TIMEOUT_S, check=True
             )
-        except subprocess.SubprocessError as error:
+        except subprocess.TimeoutExpired as error:
+            raise InputError(
+                f"{upload.name} could not be checked within {PROBE_TIMEOUT_S} s. "
+                "Try again when the server is less busy, or use a smaller video."
+            ) from error
+        except subprocess.CalledProcessError as error:
             raise InputError(f"{upload.name} is damaged or of another type. {ADVICE}") from error
     facts: dict[str, Any] = json.loads(probe.stdout)
     if "error" in facts:

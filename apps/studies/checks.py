@@ -62,7 +62,9 @@ def _too_short(design: Design) -> Iterator[Finding]:
     settings = design.analysis
     for block in design.blocks:
         spare_ms = LEAST_ANALYSED_MS
-        if isinstance(block, Calibration | Validation):
+        if isinstance(block, Calibration) and block.method == "moving":
+            spare_ms = block.moving_s * 1000 - settings.dot_settle_ms
+        elif isinstance(block, Calibration | Validation):
             spare_ms = block.dot_s * 1000 - settings.dot_settle_ms
         elif isinstance(block, Pursuit) and block.items:
             needed_ms = settings.pursuit.skip_ms + settings.pursuit.window_ms

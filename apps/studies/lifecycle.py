@@ -74,8 +74,11 @@ def set_status(study: Study, status: Study.Status) -> None:
 def delete_study(study: Study, user: User) -> None:
     """Delete a study that holds nobody's data, with the stimuli that no other study shows."""
     study.refresh_from_db(from_queryset=Study.objects.select_for_update())
-    if study.sessions.filter(kind__in=("participant", "uploaded"), consented_at__isnull=False):
-        raise InputError("The study has participants' data. Delete their sessions first.")
+    # Those who were screened out gave no data, and have no page on which to withdraw them.
+    if study.sessions.in_results().exclude(kind="simulated").exists():
+        raise InputError(
+            "The study has participants' data. Withdraw each of them first, under Participants."
+        )
     record_access(user, study, "deleted the study", study.name)
     for session in study.sessions.all():
         enqueue("apps.participants.storage.delete_folder", session.prefix)

@@ -95,10 +95,10 @@ def test_copy_is_a_draft_with_the_design_and_no_codes(owner):
 
 def test_study_with_participants_data_cannot_be_deleted(owner):
     study = study_with(Break())
-    session = create_session(study, open_study(study), kind="participant")
-    study.sessions.update(consented_at=session.created_at)
-    assert "Delete their sessions first" in act(owner, study, "manage", "delete").text
+    create_session(study, open_study(study), kind="participant")
+    assert "Withdraw each of them first" in act(owner, study, "manage", "delete").text
     study.sessions.update(kind="simulated")
+    create_session(study, study.current_version, kind="participant", status="screened_out")
     act(owner, study, "manage", "delete")
     assert not Study.objects.exists()
 

@@ -176,6 +176,11 @@ def test_trials_that_the_analysis_would_skip_whole_are_a_problem(block, analysis
         assert sum("Lengthen them" in problem.text for problem in problems) == count
 
 
+def test_a_moving_calibration_is_not_held_to_the_length_of_still_dots():
+    design = Design(blocks=[Calibration(method="moving")], analysis={"dot_settle_ms": 1500})
+    assert [problem for problem in find_problems(design) if problem.block] == []
+
+
 def test_800_trials_are_allowed_and_40_000_are_not():
     design = Design(blocks=[Pursuit(items=[Motion(count=200)], repetitions=4)])
     assert len(build_plan(design, 0, 0).steps) == 800
