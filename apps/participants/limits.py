@@ -21,6 +21,16 @@ def study_is_full(study_id: int) -> bool:
     return bool(stored["sum"] >= settings.STUDY_MAX_BYTES)
 
 
+def lack_of_room(study_id: int) -> str | None:
+    """Why the study can take no further session's video, for researchers. None if it can."""
+    if disk_is_full():
+        return "The server's disk is nearly full. Ask its operator to make room."
+    if study_is_full(study_id):
+        limit_mb = settings.STUDY_MAX_BYTES // 10**6
+        return f"The study holds its limit of {limit_mb:,} MB of video. Delete some video first."
+    return None
+
+
 def joins_too_often(study_id: int, address: str) -> bool:
     """Count one join from `address`, of which only a keyed hash is held, in memory."""
     key = salted_hmac("joins", f"{study_id} {address}").hexdigest()

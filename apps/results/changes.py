@@ -9,8 +9,10 @@ from django.utils import timezone
 
 from apps.jobs.queue import enqueue
 from apps.participants.models import Session
+from apps.recordings.models import Segment
+from apps.recordings.retention import delete_faces
 from apps.results.digests import COMPARE_TRACKER
-from apps.results.models import Decision, Digest, FaceFile, State, TrackerFile
+from apps.results.models import Decision, Digest, FaceFile, Processing, State, TrackerFile
 from apps.teams.models import User
 from worker.errors import InputError
 
@@ -21,6 +23,25 @@ def decide(session: Session, user: User, *, exclude: bool, reason: str) -> None:
     Decision.objects.update_or_create(
         session=session, defaults=values | {"decided_at": timezone.now()}
     )
+
+
+def delete_video(session: Session) -> None:
+    """Delete the video and the eye patches, unless a result has yet to come from them."""
+    if _awaits_analysis(session):
+        raise InputError("The video is still needed: the session is not analysed yet.")
+    delete_faces(session)
+
+
+def _awaits_analysis(session: Session) -> bool:
+    if session.status == Session.Status.ACTIVE:
+        return True
+    # Someone who left before the end of their first trial is never analysed.
+    if session.status == Session.Status.ABANDONED and not session.attempts.kept().exists():
+        return False
+    if Processing.objects.filter(session=session, state=State.FAILED).exists():
+        return False
+    unmeasured = session.segments.filter(state=Segment.State.STORED)
+    return not hasattr(session, "result") or unmeasured.exists()
 
 
 def attach_tracker(

@@ -7,6 +7,7 @@ from django.core.files.uploadedfile import UploadedFile
 from django.http import QueryDict
 from django.template.defaultfilters import filesizeformat
 
+from apps.participants.limits import lack_of_room
 from apps.results.models import State, StudyDetector, TrackerFile
 from apps.studies.design import Design
 from apps.studies.models import Study
@@ -106,6 +107,10 @@ class RecordingForm(forms.Form):
     def __init__(self, study: Study, data: QueryDict | None, files: Any) -> None:
         super().__init__(data, files)
         self.study = study
+
+    def clean(self) -> None:
+        if cause := lack_of_room(self.study.pk):
+            raise forms.ValidationError(cause)
 
     def clean_own_id(self) -> str:
         own_id: str = self.cleaned_data["own_id"]

@@ -70,7 +70,7 @@ def methods_text(sample: Sample) -> str:
     ]:
         later = "; in another version of the study, "
         sentences.append(f"The rules for exclusion, set in advance, were {later.join(limits)}.")
-    if kept := sum(entry.decision is not None for entry in sample.included):
+    if kept := sum(entry.kept_by_hand for entry in sample.included):
         sentences.append(f"The researchers chose to keep {kept} that would otherwise be left out.")
     summaries = (Summary.model_validate(result.summary) for result in sample.results)
     return f"{' '.join(sentences)}\n\n{methods_paragraph(*summaries)}"

@@ -49,6 +49,12 @@ class Entry:
     def simulated(self) -> bool:
         return self.session.kind == Session.Kind.SIMULATED
 
+    @property
+    def kept_by_hand(self) -> bool:
+        """Whether it counts only because a researcher said so."""
+        undecided, _ = _standing(self.session, self.result, None, self.rules)
+        return self.ground is None and undecided is not None
+
 
 @dataclass(frozen=True)
 class Sample:
@@ -166,7 +172,8 @@ def _standing(
         return None, ""
     if session.status == Session.Status.ABANDONED:
         return "unfinished", f"Left after {session.next_step} of {session.step_count} steps"
-    if result is None and processing and processing.state == State.FAILED:
+    # A result beside a failure is out of date, as when someone left, came back and finished.
+    if processing and processing.state == State.FAILED:
         return "failed", processing.error
     if result is None:
         return "waiting", "Not analysed yet"

@@ -9,7 +9,6 @@ from typing import IO
 
 from django.conf import settings
 from django.core.files.uploadedfile import UploadedFile
-from django.template.defaultfilters import filesizeformat
 
 from worker.errors import InputError
 
@@ -27,8 +26,8 @@ def unpack_upload(files: Sequence["UploadedFile[bytes]"], folder: Path) -> Path:
         for count, (name, size, source) in enumerate(_members(files), 1):
             total_bytes += size
             if total_bytes > settings.SESSION_MAX_BYTES:
-                limit = filesizeformat(settings.SESSION_MAX_BYTES)
-                raise InputError(f"The recording is larger than the limit of {limit}.")
+                limit_mb = settings.SESSION_MAX_BYTES // 10**6
+                raise InputError(f"The recording is larger than the limit of {limit_mb:,} MB.")
             if count > MOST_FILES:
                 raise InputError(f"There are over {MOST_FILES} files. Upload one recording.")
             if (folder / name).exists():

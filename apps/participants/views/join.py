@@ -11,7 +11,7 @@ from pydantic import ValidationError
 
 from apps.participants.cookies import hand_over, last_started
 from apps.participants.device import Device, ScreenOutReason
-from apps.participants.limits import disk_is_full, joins_too_often, study_is_full
+from apps.participants.limits import joins_too_often, lack_of_room
 from apps.participants.models import Session
 from apps.participants.sessions import create_session, earlier_session, enrol, turn_away
 from apps.participants.views.pages import last_page, notice, page, public_design
@@ -80,7 +80,7 @@ def _admit(request: HttpRequest, study: Study, arrival: Arrival) -> HttpResponse
         return last_page(request, turn_away(study, arrival, reason), design)  # type: ignore[arg-type]
     if request.POST.get("consent_version") != str(version.consent_version):
         return _consent_page(request, design, version=version, changed=True)
-    if disk_is_full() or study_is_full(study.pk):
+    if lack_of_room(study.pk):
         return notice(request, design, "unavailable_heading", "not_open", 503)
     return _start(request, _new_session(request, study, version, arrival, device))
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from apps.results.pages.common import EVERYONE, describe, groups_figure
+from apps.results.pages.common import describe, groups_figure, name_of_no_condition
 from apps.results.panels import Panel
 from apps.results.sample import Sample
 from worker.metrics.attention import pool_attention
@@ -51,11 +51,12 @@ TASKS = (
 def attention_panels(sample: Sample) -> Iterator[Panel]:
     if (trials := sample.table("attention")) is None:
         return
-    trials = trials.with_columns(pl.col("condition").fill_null(EVERYONE))
     for prompted, (heading, text) in enumerate(TASKS):
         own = trials.filter(prompted=prompted)
         if own.is_empty():
             continue
+        unnamed = name_of_no_condition(own)
+        own = own.with_columns(pl.col("condition").fill_null(unnamed))
         people = pool_attention(own, ["condition", "participant"])
         people = people.sort(sample.place_of("condition"), "participant")
         figures = [
@@ -67,7 +68,7 @@ def attention_panels(sample: Sample) -> Iterator[Panel]:
         ]
         tables = [
             Panel(
-                "All trials" if condition == EVERYONE else f"Condition: {condition}",
+                unnamed if condition == unnamed else f"Condition: {condition}",
                 table=describe(group, MEASURES),
                 caption=sample.caption(len(group)),
                 wide=people["condition"].n_unique() == 1,

@@ -8,14 +8,21 @@ import polars as pl
 from worker.reports import theme
 from worker.reports.theme import Figure, axis, empty_figure, figure, label, numbers
 
-EVERYONE = "All"
-"""Stands for the condition of trials that are in none."""
 QUALITY = {
     "Accuracy (°)": pl.col("accuracy_deg"),
     "Precision, RMS (°)": pl.col("precision_rms_deg"),
     "Precision, SD (°)": pl.col("precision_sd_deg"),
     "Data loss (%)": 100 * pl.col("data_loss"),
 }
+
+
+def name_of_no_condition(table: pl.DataFrame) -> str:
+    """What to call the rows without a `condition`, so that they are pooled with no other."""
+    taken = set(table["condition"].drop_nulls())
+    name = "No condition" if taken else "All trials"
+    while name in taken:
+        name = f"({name})"
+    return name
 
 
 def describe(people: pl.DataFrame, measures: Mapping[str, pl.Expr]) -> pl.DataFrame:

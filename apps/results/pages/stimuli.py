@@ -9,7 +9,7 @@ from django.urls import reverse
 
 from apps.results.digests import HEAT_CELLS, unpack
 from apps.results.models import Digest
-from apps.results.pages.common import EVERYONE, groups_figure
+from apps.results.pages.common import groups_figure, name_of_no_condition
 from apps.results.panels import Panel
 from apps.results.sample import Sample
 from worker.arrays import Floats
@@ -65,11 +65,11 @@ def stimulus_panels(sample: Sample, stimulus: dict[str, Any]) -> Iterator[Panel]
         nothing = empty_figure("Nobody has a fixation on this stimulus.")
         yield Panel("Heatmap", text, notes=notes, figures=[nothing], caption=sample.caption(0))
     else:
-        conditions = heat.with_columns(pl.col("condition").fill_null(EVERYONE))
+        conditions = heat.with_columns(pl.col("condition").fill_null(name_of_no_condition(heat)))
         conditions = conditions.sort(sample.place_of("condition"))
         parts = [
             Panel(
-                stimulus["title"] + f": {condition}" * (condition != EVERYONE),
+                stimulus["title"] + f": {condition}" * bool(heat["condition"].count()),
                 figures=[_heatmap(heat_grid(own, stimulus["aspect"]), stimulus, outlines)],
                 caption=sample.caption(own["participant"].n_unique()),
             )
@@ -137,9 +137,13 @@ def _heatmap(grid: Floats, stimulus: dict[str, Any], outlines: list[dict[str, An
 
 
 def _areas(sample: Sample, trials: pl.DataFrame, notes: list[str]) -> Panel:
+    if trials["media"].n_unique() > 1:
+        # An upload may show several pictures at once, each with an area of the same name.
+        trials = trials.with_columns(area=pl.format("{} - {}", "media", "area"))
     people = (
         trials.with_columns(
-            pl.col("condition").fill_null(EVERYONE), looked=pl.col("number_of_fixations") > 0
+            pl.col("condition").fill_null(name_of_no_condition(trials)),
+            looked=pl.col("number_of_fixations") > 0,
         )
         .group_by("condition", "area", "participant", maintain_order=True)
         .agg(pl.col(pl.Float64, pl.Int64, pl.Boolean).mean())
@@ -150,7 +154,7 @@ def _areas(sample: Sample, trials: pl.DataFrame, notes: list[str]) -> Panel:
     )
     if people["condition"].n_unique() > 1:
         people = people.with_columns(area=pl.format("{}: {}", "condition", "area"))
-    elif (table["Condition"] == EVERYONE).all():
+    elif not trials["condition"].count():
         table = table.drop("Condition")
     return Panel(
         "Areas of interest",

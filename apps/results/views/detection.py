@@ -9,7 +9,7 @@ from django.utils.text import slugify
 
 from apps.results.detectors import MOST_SESSIONS, request_detector, request_evaluation
 from apps.results.forms import DetectorForm, EvaluationForm
-from apps.results.models import State
+from apps.results.models import Reanalysis, State
 from apps.results.pages.detection import evaluation_panels, score_panels
 from apps.results.sample import Sample, study_sample
 from apps.results.views.base import (
@@ -93,10 +93,9 @@ def detector_file(scope: Scope, detector_id: int) -> HttpResponse:
 def delete_detector(scope: Scope, detector_id: int) -> HttpResponse:
     require_changer(scope)
     detector = get_object_or_404(scope.study.detectors, pk=detector_id)
-    # Deleting it would also drop a reanalysis that is waiting to use it.
-    if detector.results.exists() or scope.study.reanalyses.filter(
-        detector=detector, items__state=State.WAITING
-    ):
+    # Deleting it would also drop a reanalysis, in any study, that is waiting to use it.
+    awaited = Reanalysis.objects.filter(detector=detector, items__state=State.WAITING)
+    if detector.results.exists() or awaited.exists():
         messages.error(scope.request, "Results use that detector. First analyse them without it.")
     else:
         detector.delete()

@@ -9,8 +9,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 
 from apps.participants.withdrawal import withdraw
-from apps.recordings.retention import delete_faces
-from apps.results.changes import decide
+from apps.results import changes
 from apps.results.forms import DecisionForm
 from apps.results.methods import recipes
 from apps.results.models import Decision
@@ -37,7 +36,7 @@ def summary(scope: Scope, entry: Entry) -> HttpResponse:
         require_changer(scope)
     if form.is_valid():
         exclude, reason = form.cleaned_data["choice"] == "exclude", form.cleaned_data["reason"]
-        decide(entry.session, researcher(scope.request), exclude=exclude, reason=reason)
+        changes.decide(entry.session, researcher(scope.request), exclude=exclude, reason=reason)
         log(scope, "excluded" if exclude else "kept", f"{entry.label}: {reason}")
         return redirect("results:session", scope.study.slug, entry.label)
     headline, *sections = _report(entry)
@@ -106,12 +105,9 @@ def undo_decision(scope: Scope, entry: Entry) -> HttpResponse:
 @results_view("POST")
 def delete_video(scope: Scope, entry: Entry) -> HttpResponse:
     require_changer(scope)
-    if entry.ground in ("running", "waiting"):
-        messages.error(scope.request, "The video is still needed: the session is not analysed yet.")
-    else:
-        delete_faces(entry.session)
-        log(scope, "deleted video", entry.label)
-        messages.success(scope.request, "The video and the pictures of the eyes are deleted.")
+    changes.delete_video(entry.session)
+    log(scope, "deleted video", entry.label)
+    messages.success(scope.request, "The video and the pictures of the eyes are deleted.")
     return redirect("results:session", scope.study.slug, entry.label)
 
 

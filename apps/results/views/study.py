@@ -3,10 +3,13 @@
 from collections import Counter
 from typing import Any
 
+from django.db.models import Q
 from django.http import Http404, HttpResponse
 from django.shortcuts import render
 
+from apps.participants.limits import lack_of_room
 from apps.participants.models import Session
+from apps.participants.sessions import LABEL_PREFIXES
 from apps.results.pages.attention import attention_panels
 from apps.results.pages.overview import overview_panels, with_place
 from apps.results.pages.pursuit import competitor_panels, pursuit_panels
@@ -22,11 +25,13 @@ def overview(scope: Scope) -> HttpResponse:
     sample = sample_of(scope)
     statuses = Counter(entry.session.status for entry in sample.members)
     counts = {"finished": statuses[Session.Status.FINISHED]}
-    counts["withdrawn"] = scope.study.withdrawals.count()
+    # Its label is all that a withdrawal keeps of a session's kind.
+    simulated = Q(label__startswith=LABEL_PREFIXES[Session.Kind.SIMULATED])
+    withdrawals = scope.study.withdrawals.filter(simulated if sample.simulated else ~simulated)
+    counts["withdrawn"] = withdrawals.count()
     sections = overview_panels(sample)
-    return study_page(
-        scope, sample, "study", sections, template="overview", **counts, **_present(scope)
-    )
+    context = counts | _present(scope) | {"lack_of_room": lack_of_room(scope.study.pk)}
+    return study_page(scope, sample, "study", sections, template="overview", **context)
 
 
 @results_view()

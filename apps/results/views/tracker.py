@@ -29,7 +29,8 @@ def tracker(scope: Scope, entry: Entry) -> HttpResponse:
         elif stored and (correcting.is_valid() or action == "reset"):
             offset_ms = None if action == "reset" else correcting.cleaned_data["offset_ms"]
             correct_offset(stored, offset_ms)
-            log(scope, "set a tracker's offset", f"{entry.label}: {offset_ms or 'as found'}")
+            chosen = "as found" if offset_ms is None else offset_ms
+            log(scope, "set a tracker's offset", f"{entry.label}: {chosen}")
         elif action == "remove":
             remove_tracker(entry.session)
             log(scope, "removed a tracker file", entry.label)

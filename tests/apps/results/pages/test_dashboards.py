@@ -152,6 +152,36 @@ def test_an_uploaded_folder_keeps_its_prompted_looks_apart(study, owner, tmp_pat
     assert "Eye contact, cued" in owner.get(address("session", session)).text
 
 
+@pytest.mark.parametrize(
+    ("name", "headings"),
+    [
+        ("All", ["Condition: All", "No condition"]),
+        ("No condition", ["(No condition)", "Condition: No condition"]),
+    ],
+)
+def test_trials_in_no_condition_are_pooled_with_no_other(study, owner, tmp_path, name, headings):
+    attention = analysis_of(1).attention.with_columns(condition=pl.Series([None, name, None]))
+    uploaded(study, person(1)[0].recording, replace(analysis_of(1), attention=attention), tmp_path)
+    free, _ = owner.get(address("attention", study)).context["sections"]
+    shares = {part.heading: part.table["Mean"][0] for part in free.parts if part.table is not None}
+    assert list(shares) == headings
+    assert shares[f"Condition: {name}"] == pytest.approx(100 * attention["device_share"][1])
+
+
+def test_areas_of_one_name_on_two_pictures_stay_apart(study, owner, tmp_path):
+    aoi = analysis_of(1).aoi.with_columns(media="area", area=pl.lit("Face"))
+    uploaded(study, person(1)[0].recording, replace(analysis_of(1), aoi=aoi), tmp_path)
+    shown = table_of(owner, address("stimuli", study), "areas-of-interest")
+    assert shown["Area"].to_list() == ["Left - Face", "<b>Sun</b> - Face"] * 2
+    assert shown["Fixations"].to_list() == aoi["number_of_fixations"].to_list()
+
+
+def test_a_deleted_simulation_is_nobody_who_withdrew(study, owner):
+    for kind in (Session.Kind.PARTICIPANT, Session.Kind.SIMULATED, Session.Kind.SIMULATED):
+        owner.post(address("erase", started(study, kind=kind)))
+    assert owner.get(address("study", study)).context["withdrawn"] == 1
+
+
 def test_conditions_come_in_the_order_of_the_design(study, owner, two):
     drawn = figures_in(owner.get(address("attention", study)))[0]
     assert drawn["layout"]["xaxis"]["ticktext"] == ["Quiet", "Noisy"]

@@ -13,6 +13,8 @@ from django.core.files.storage import default_storage
 from apps.jobs.running import run_pending
 from apps.participants.models import Session
 from apps.participants.withdrawal import withdraw
+from apps.recordings.rehearsal import rehearse
+from apps.results.changes import decide
 from apps.results.models import ContactEvaluation, FaceFile, Result, StudyDetector, TrackerFile
 from apps.results.pipeline.stored import load_table
 from studyplatform.cli import main
@@ -22,6 +24,7 @@ from tests.analysed import (
     analysed,
     analysis_of,
     rich_study,
+    started,
     table_of,
     tracker_file,
     unzipped,
@@ -62,6 +65,7 @@ def test_a_withdrawal_reaches_the_detector_and_every_result_that_used_it(study, 
     saved = json.loads(owner.get(address("detector_file", study, detector.pk)).content)
     assert saved["participants"] == [f"P00{n} of {study.name}" for n in (1, 2)]
     submit(owner, address("reanalyse", other), {"detector": detector.pk})
+    owner.post(address("delete_detector", study, detector.pk))
     run_pending()
     owner.post(address("delete_detector", study, detector.pk))
     assert Result.objects.get(session=applied).detector == detector
@@ -84,6 +88,19 @@ def test_simulated_and_real_studies_are_not_evaluated_together(study, owner, two
     analysed(other, kind=Session.Kind.SIMULATED)
     page = owner.post(address("detection", study), {"action": "evaluate", "others": [other.pk]})
     assert "would mix simulated participants with real ones" in page.text
+
+
+def test_video_is_not_deleted_before_its_result_is_made(study, owner):
+    def deleted(session):
+        owner.post(address("delete_video", session))
+        return Session.objects.get(pk=session.pk).faces_deleted_at is not None
+
+    decide(running := started(study), owner.user, exclude=True, reason="A colleague")
+    rehearse(left := started(study))
+    Session.objects.filter(pk=left.pk).update(status=Session.Status.ABANDONED)
+    never_began = started(study, status=Session.Status.ABANDONED)
+    sessions = running, left, never_began, analysed(study)
+    assert [deleted(session) for session in sessions] == [False, False, True, True]
 
 
 def compared(owner, session, **sent):
@@ -223,7 +240,7 @@ def test_a_bare_video_without_a_face_gets_every_page_and_export(study, owner):
             lambda: zipped({"../../video.mp4": b"1", "trials.csv": b"x"}),
             "The upload has no recording",
         ),
-        (lambda: zipped({"video.mp4": bytes(2_000_000)}), "larger than the limit"),
+        (lambda: zipped({"video.mp4": bytes(2_000_000)}), "larger than the limit of 1 MB"),
         (lambda: zipped({f"{n}.txt": b"1" for n in range(101)}), "over 100 files"),
         (lambda: upload(b"trial,task", "trials.csv"), "trials.csv is not a video"),
     ],
@@ -234,3 +251,11 @@ def test_a_bad_upload_names_the_cause_and_leaves_no_session(db, owner, settings,
     page = owner.post(address("upload", study), {"recording": file(), "consented": "on"})
     assert cause in page.context["form"].errors["recording"][0]
     assert not study.sessions.exists()
+
+
+def test_a_full_disk_refuses_uploads_and_is_shown_to_researchers(study, owner, settings):
+    settings.MIN_FREE_BYTES = 10**18
+    sent = {"recording": upload(b"1", "clip.webm"), "consented": "on"}
+    assert "disk is nearly full" in owner.post(address("upload", study), sent).text
+    assert not study.sessions.exists()
+    assert "disk is nearly full" in owner.get(address("study", study)).text

@@ -81,6 +81,15 @@ def test_a_researcher_can_keep_what_a_rule_leaves_out(db, owner):
     owner.post(address("session", analysed(study)), {"choice": "keep", "reason": "Agreed"})
     assert grounds(study) == [None]
     assert "chose to keep 1" in methods_text(study_sample(study))
+    Result.objects.update(frame_rate_hz=30)
+    assert "chose to keep" not in methods_text(study_sample(study))
+
+
+def test_a_result_that_could_not_be_brought_up_to_date_does_not_count(study, owner):
+    session = analysed(study)
+    Processing.objects.update(state=State.FAILED, error="The disk is full.")
+    assert grounds(study) == ["failed"]
+    assert "The disk is full." in owner.get(address("session", session)).text
 
 
 def test_simulated_sessions_stand_in_until_a_real_one_is_analysed(study, owner):
