@@ -1,5 +1,8 @@
 /** What kind of device this is, and whether it can take a study. */
 
+/** No other engine has this property. */
+export const CHROMIUM = "userAgentData" in navigator;
+
 /** @returns {import("./types.js").DeviceKind} */
 export function deviceKind() {
   if (!matchMedia("(pointer: coarse)").matches) return "computer";

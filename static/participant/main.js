@@ -7,6 +7,7 @@ import { sleep, until, within } from "./dom.js";
 import { announce, showEnd, showProgress, showWaiting } from "./screens.js";
 import { checkCamera, openCamera } from "./setup/camera-check.js";
 import { measureScreen } from "./setup/card.js";
+import { easel } from "./stage.js";
 import { study, text } from "./study.js";
 import { Filming } from "./tasks/filming.js";
 import { ask, instruct, rest } from "./tasks/pages.js";
@@ -22,7 +23,6 @@ import { Watch } from "./watch.js";
  * @property {Camera} camera
  * @property {Recorder} recorder
  * @property {Watch} watch
- * @property {number} refreshMs
  *
  * @typedef {import("./types.js").Position} Position
  */
@@ -117,6 +117,7 @@ async function takePart(page) {
       return socket.ask({ type: "screen_out", reason });
     }
     keepAwake();
+    outbox.event("painter", { thread: (await easel.opened).thread });
     await runSteps(page, position);
   }
   camera.close();
@@ -132,7 +133,7 @@ addEventListener("beforeunload", (event) => {
   if (!leaving && (recorder.running || outbox.backlogBytes)) event.preventDefault();
 });
 try {
-  await takePart({ socket, outbox, camera, recorder, watch: new Watch(socket, outbox), refreshMs: 1000 / 60 });
+  await takePart({ socket, outbox, camera, recorder, watch: new Watch(socket, outbox) });
   leave();
 } catch (error) {
   outbox.event("page_error", { reason: String(error).slice(0, 200) });

@@ -9,11 +9,30 @@ if (navigator.mediaDevices) {
   const decode = (base64) =>
     createImageBitmap(new Blob([Uint8Array.from(atob(base64), (c) => c.charCodeAt(0))]));
 
+  // The middle of what has the colour of the fixation dot and of the target's ring.
+  const copy = new OffscreenCanvas(1, 1).getContext("2d", { willReadFrequently: true });
+  window.testCamera.findDot = () => {
+    const dots = document.querySelector("#stage:not([hidden]) #dots");
+    if (!dots) return null;
+    const [width, height] = [dots.width >> 1, dots.height >> 1];
+    if (copy.canvas.width !== width || copy.canvas.height !== height) Object.assign(copy.canvas, { width, height });
+    copy.imageSmoothingEnabled = false;
+    copy.drawImage(dots, 0, 0, width, height);
+    copy.fillStyle = document.body.style.getPropertyValue("--mark");
+    copy.fillRect(0, 0, 1, 1);
+    const pixels = new Uint32Array(copy.getImageData(0, 0, width, height).data.buffer);
+    const [xs, ys] = [[], []];
+    for (let at = 0; (at = pixels.indexOf(pixels[0], at + 1)) > 0; ) {
+      xs.push(at % width);
+      ys.push(Math.floor(at / width));
+    }
+    const middle = (values) => (Math.min(...values) + Math.max(...values) + 1) / 2;
+    return xs.length ? [middle(xs) / width, middle(ys) / height] : null;
+  };
+
   const wanted = () => {
     if (/[←→]/.test(document.querySelector("#stage .cue")?.textContent ?? "")) return null;
-    const box = document.querySelector("#stage .target, #stage .fixation")?.getBoundingClientRect();
-    if (!box || !window.testCamera.follows) return [0.5, 0.5];
-    return [(box.x + box.width / 2) / innerWidth, (box.y + box.height / 2) / innerHeight];
+    return (window.testCamera.follows && window.testCamera.findDot()) || [0.5, 0.5];
   };
 
   const drawEyes = (context, eyes, gaze) => {

@@ -1,6 +1,7 @@
 """What participants do to a study: hide it, resize it, leave the picture, not look."""
 
 import numpy as np
+import pytest
 from playwright.sync_api import expect
 
 from apps.recordings.recording import build_recording
@@ -25,16 +26,46 @@ HTMLVideoElement.prototype.requestVideoFrameCallback = function (callback) {
     });
 };
 """
-# Where the target really is in each animation frame in which it moves.
+# Runs in the painter's worker: where it draws the target's ring in each animation frame. Its stated
+# origin is then put wrong, as after the device has slept.
 SIGHTINGS = """
-window.sightings = [];
-new MutationObserver((changes) => {
-    const target = changes.find(({ target }) => target.matches("#stage .target"))?.target;
-    const box = target?.getBoundingClientRect();
-    const nowMs = document.timeline.currentTime;
-    if (box) sightings.push([nowMs, box.x + box.width / 2, box.y + box.height / 2]);
-}).observe(document, { subtree: true, attributeFilter: ["style"] });
+const [sightings, originMs] = [[], performance.timeOrigin];
+Object.defineProperty(performance, "timeOrigin", { value: originMs + SLEPT_MS });
+const [request, context] = [requestAnimationFrame, OffscreenCanvasRenderingContext2D.prototype];
+const { arc, stroke } = context;
+let frameMs, centre;
+self.requestAnimationFrame = (callback) => request((ms) => callback((frameMs = ms)));
+context.arc = function (...given) { centre = given.slice(0, 2); arc.apply(this, given); };
+context.stroke = function () {
+    sightings.push([originMs + frameMs, ...centre]);
+    stroke.call(this);
+};
+self.sightings = sightings;
 """
+BLOCK = "() => { const end = performance.now() + 700; while (performance.now() < end); }"
+
+
+def spy_on_painter(page, slept_ms=0):
+    def prepend(route):
+        response = route.fetch()
+        spy = SIGHTINGS.replace("SLEPT_MS", str(slept_ms))
+        route.fulfill(response=response, body=f"{{{spy}}}\n{response.text()}")
+
+    page.route("**/painter-worker.js", prepend)
+
+
+def moving_painter(page):
+    """The worker, once its objects move."""
+    wait_for(lambda: page.evaluate("testCamera.findDot()"), "the target")
+    painter = next(each for each in page.workers if "painter" in each.url)
+    wait_for(lambda: painter.evaluate("sightings.length > 3"), "the motion")
+    return painter
+
+
+def sightings(page, painter):
+    """(n, 3): time on the page's clock, x and y."""
+    origin_ms = page.evaluate("performance.timeOrigin")
+    return np.array(painter.evaluate("sightings")) - [origin_ms, 0, 0]
 
 
 def history(session):
@@ -103,8 +134,9 @@ def test_failed_validation_gives_advice_and_another_calibration(page):
     assert wait_for(Result.objects.first, "the result", seconds=120).accuracy_deg < 4
 
 
-def test_flagging_study_goes_on_by_the_clock_with_odd_frame_times_and_a_blocked_page(page):
-    page.add_init_script(REPEATED_TIMES + SIGHTINGS)
+def test_flagging_study_goes_on_by_the_clock_with_odd_frame_times_and_a_blocked_painter(page):
+    page.add_init_script(REPEATED_TIMES)
+    spy_on_painter(page)
     study = opened(
         pursuits(2, seconds=4),
         Instructions(text="Done."),
@@ -112,14 +144,14 @@ def test_flagging_study_goes_on_by_the_clock_with_odd_frame_times_and_a_blocked_
     )
     person = Participant(page)
     person.start(study.join_path)
-    page.wait_for_function("() => sightings.length > 3")
-    page.evaluate("const end = performance.now() + 700; while (performance.now() < end);")
+    painter = moving_painter(page)
+    painter.evaluate(BLOCK)
     person.hide()
     person.hide(False)
     # The second trial gets no face at all, which is an ordinary outcome.
     person.await_attempt(step=0, outcome="completed")
     page.evaluate("testCamera.covered = true")
-    sightings = np.array(page.evaluate("sightings"))
+    seen = sightings(page, painter)
     person.reach("instructions")
     wait_for(lambda: person.session.attempts.filter(flags__icontains="face_lost"), "the flag")
     person.press("Continue")
@@ -129,10 +161,10 @@ def test_flagging_study_goes_on_by_the_clock_with_odd_frame_times_and_a_blocked_
     assert {"hidden", "stalled"} <= set(blocked.flags)
     assert blocked.dropped_frames >= 20
     trial = build_recording(session).trials[0]
-    seen_ms = sightings[:, 0] + blocked.run.offset_ms
+    seen_ms = seen[:, 0] + blocked.run.offset_ms
     during = (seen_ms >= trial.start_ms - 1) & (seen_ms < trial.end_ms - 1)
     analysed_px = trial.objects[trial.target].at(seen_ms[during])
-    np.testing.assert_allclose(analysed_px, sightings[during, 1:], atol=0.5)
+    np.testing.assert_allclose(analysed_px, seen[during, 1:], atol=0.5)
     # However slow the page, no frame shows the stimulus after its time, and none is cut off.
     assert seen_ms[during].max() - trial.start_ms < 4000 < trial.end_ms - trial.start_ms + 17
     assert (faceless.outcome, "face_lost" in faceless.flags) == ("completed", True)
@@ -140,3 +172,19 @@ def test_flagging_study_goes_on_by_the_clock_with_odd_frame_times_and_a_blocked_
     result = wait_for(Result.objects.first, "the result", seconds=120)
     assert load_table(result, "trials")["selected"][1] is None
     assert load_table(result, "samples")["time_ms"].diff().min() > 0
+
+
+def test_objects_move_on_while_the_page_is_blocked_and_keep_its_clock_after_a_sleep(page):
+    spy_on_painter(page, slept_ms=60_000)
+    person = Participant(page)
+    study = opened(pursuits(1, seconds=3), Instructions(text="Done."), devices=WINDOWED)
+    person.start(study.join_path)
+    painter = moving_painter(page)
+    page.evaluate(BLOCK)
+    attempt = person.await_attempt(outcome="completed")
+
+    # The first sighting is the cue's.
+    seen_ms = sightings(page, painter)[1:, 0] + attempt.run.offset_ms
+    assert np.diff(seen_ms).max() < 500
+    assert attempt.drawn_frames == len(seen_ms)
+    assert attempt.start_ms == pytest.approx(seen_ms[0], abs=8)

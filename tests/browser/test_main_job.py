@@ -80,9 +80,7 @@ def test_link_to_csv_finds_the_followed_objects_and_withdrawal_removes_them(new_
     person.go_on("card", "It matches")
     assert not person.session.segments.exists()
     person.go_on("intro", "Start")
-    page.wait_for_function(
-        "() => document.fullscreenElement && document.querySelector('#stage .dot')"
-    )
+    page.wait_for_function("() => document.fullscreenElement && testCamera.findDot()", polling=200)
     page.get_by_role("heading", name="Follow the marked dot").wait_for()
     frames = page.evaluate("frames_")
     assert (frames["open"], frames["made"] > 50) == (0, True)

@@ -1,4 +1,6 @@
-"""Every other kind of step, on a phone whose browser claims codecs that then fail."""
+"""Every other kind of step, on a phone whose browser claims codecs that then fail,
+and cannot start the painter's worker.
+"""
 
 import pytest
 from playwright.sync_api import expect
@@ -78,6 +80,7 @@ def answer_questions(person):
 def test_phone_takes_every_step_over_jpeg_upright_and_sideways(new_page):
     page = new_page(**PHONE)
     page.add_init_script(BROKEN_CODECS)
+    page.route("**/painter-worker.js", lambda route: route.abort())
     person = Participant(page, camera=(480, 640), reviewing=True)
     person.consent(study_of_everything().join_path)
     person.set_up()
@@ -110,6 +113,7 @@ def test_phone_takes_every_step_over_jpeg_upright_and_sideways(new_page):
     session = person.finish()
 
     assert (session.device["kind"], session.screen) == ("phone", {})
+    assert session.events.get(kind="painter").data == {"thread": "page"}
     assert {(each.codec, each.width, each.height) for each in session.segments.all()} == {
         ("mjpeg", 480, 640)
     }

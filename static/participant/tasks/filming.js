@@ -5,7 +5,7 @@ import { enterFullscreen, lacksFullscreen } from "../display.js";
 import { sleep, until, within } from "../dom.js";
 import { showWaiting, tell } from "../screens.js";
 import { checkCamera, openCamera } from "../setup/camera-check.js";
-import { measureRefreshMs, present } from "../stage.js";
+import { fitStage, frames, present } from "../stage.js";
 import { study, text } from "../study.js";
 import * as attention from "./attention.js";
 import * as dots from "./dots.js";
@@ -88,7 +88,8 @@ export class Filming {
     const { trials } = await this.#patiently(this.#trials(index, area));
     present();
     this.#prefetch(index + 1);
-    if (!page.recorder.running) page.refreshMs = await measureRefreshMs();
+    await fitStage(area);
+    if (!page.recorder.running) await frames.measure();
     page.recorder.start();
     page.watch.reset(area);
     const gaze = trials[0].task !== "eye_contact";

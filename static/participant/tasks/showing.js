@@ -1,27 +1,22 @@
 /** Showing a step's trials by the clock, and logging what was really drawn. */
 
-import { firstFrame, nextFrame, present } from "../stage.js";
+import { easel, frames, present } from "../stage.js";
 
-const STALLED_MS = 200;
+const CHECK_MS = 50;
 /** @type {Flag[]} */
 const WORTH_REPEATING = ["hidden", "resized", "face_lost"];
 
 /**
  * @typedef {import("../types.js").Flag} Flag
- *
- * @typedef {object} Stimulus
- * @property {(elapsedMs: number, nowMs: number) => void} draw Called in every frame.
- * @property {boolean} [moving] The time of every frame is logged.
- * @property {() => boolean} [over] Ends the trial before its time.
- * @property {number[]} [mediaBox]
+ * @typedef {import("../drawing/frames.js").Stimulus} Stimulus
  */
 
 /** One go at a step. It ends when the last trial has been shown or something disturbs one. */
 export class Showing {
   /** What stopped it. @type {Flag | undefined} */
   disturbance;
-  /** The frame in which one trial ended is the first of the next. @type {number | undefined} */
-  #handOverMs;
+  /** The running trial, if it needs the face. @type {{endMs: number} | null} */
+  #watched = null;
   #repeatable;
 
   /**
@@ -53,48 +48,58 @@ export class Showing {
 
   /** Leave the stage as it is for a while, outside any trial. @param {number} durationMs */
   async wait(durationMs) {
-    const startMs = await firstFrame();
-    while (!this.#disturbed() && (await nextFrame()).timeMs - startMs < durationMs);
+    const { timeMs: startMs } = await frames.next();
+    while (!this.#disturbed() && (await frames.next()).timeMs - startMs < durationMs);
   }
 
-  /** Show the next trial, and leave the stage empty. @param {Stimulus} stimulus */
-  async show({ draw, moving = false, over = () => false, mediaBox }) {
-    const { outbox, watch, refreshMs } = this.page;
-    const { step, part, area, trial } = this;
-    const startMs = this.#handOverMs ?? (await firstFrame());
-    const plannedEndMs = startMs + trial.duration_ms;
-    const watched = trial.task === "eye_contact" ? null : watch.needsFace(startMs, plannedEndMs);
-    outbox.log("begin", { step, part, area, media_box: mediaBox }, startMs);
-    draw(0, startMs);
-
-    const drawn_ms = [0];
-    let [nowMs, drawnMs, drawn_frames, dropped_frames] = [startMs, startMs, 1, 0];
-    let [completed, stalled] = [false, false];
-    while (!completed && !this.#disturbed()) {
-      const frame = await nextFrame();
-      if (frame.timeMs <= nowMs || !(frame.drawn || document.hidden)) continue;
-      nowMs = frame.timeMs;
-      // The frame nearest to the planned end is the first without the stimulus.
-      completed = nowMs >= plannedEndMs - refreshMs / 2 || over();
-      dropped_frames += Math.max(0, Math.round((nowMs - drawnMs) / refreshMs) - 1);
-      stalled ||= nowMs - drawnMs > STALLED_MS;
-      if (completed) break;
-      draw(nowMs - startMs, nowMs);
-      drawnMs = nowMs;
-      if (frame.drawn) drawn_frames += 1;
-      if (frame.drawn && moving) drawn_ms.push(Math.round((nowMs - startMs) * 10) / 10);
-    }
+  /**
+   * Show the next trial with elements, and leave the stage empty.
+   * @param {Pick<Stimulus, "draw" | "over"> & {mediaBox?: number[]}} stimulus
+   */
+  async show({ mediaBox, ...stimulus }) {
+    const { timeMs: startMs } = await frames.next();
+    this.#begin(startMs, mediaBox);
+    const stopped = () => this.#disturbed();
+    const shown = await frames.show({ ...stimulus, durationMs: this.trial.duration_ms, stopped }, startMs);
     present();
+    this.#end(startMs + shown.lastedMs, shown);
+  }
 
-    const endMs = completed ? nowMs : Math.max(performance.now(), nowMs + 1);
-    if (watched) watched.endMs = endMs;
-    const outcome = completed && !this.#disturbed() ? "completed" : "interrupted";
+  /**
+   * Have the painter show the remaining trials. It goes from one to the next by itself.
+   * @param {(trial: import("../types.js").Trial) => Omit<import("../drawing/painter.js").Scene, "durationMs">} scene
+   */
+  async play(scene) {
+    const scenes = this.trials.slice(this.part).map((trial) => ({ durationMs: trial.duration_ms, ...scene(trial) }));
+    easel.onReport = (timeMs, shown) => {
+      if (!shown) this.#begin(timeMs);
+      // The next trial may have begun before the painter hears of this, and does not count.
+      else if (!this.#end(timeMs, shown)) easel.onReport = () => {};
+    };
+    const checking = setInterval(() => this.#disturbed() && easel.tell("stop"), CHECK_MS);
+    await easel.tell("play", scenes).finally(() => clearInterval(checking));
+  }
+
+  /** @param {number} startMs @param {number[]} [media_box] */
+  #begin(startMs, media_box) {
+    const { outbox, watch } = this.page;
+    const { step, part, area, trial } = this;
+    this.#watched = trial.task === "eye_contact" ? null : watch.needsFace(startMs, startMs + trial.duration_ms);
+    outbox.log("begin", { step, part, area, media_box }, startMs);
+  }
+
+  /** @param {number} endMs @param {import("../drawing/frames.js").Shown} shown @returns {boolean} Whether it counts. */
+  #end(endMs, shown) {
+    const { outbox, watch } = this.page;
+    if (this.#watched) this.#watched.endMs = endMs;
+    const completed = shown.completed && !this.#disturbed();
+    const outcome = completed ? "completed" : "interrupted";
     // The watch logs a lost face itself, on the trials that it was lost in.
     const flags = [...watch.flags].filter((flag) => flag !== "face_lost");
-    if (stalled) flags.push("stalled");
-    outbox.log("end", { step, part, outcome, flags, drawn_frames, dropped_frames, drawn_ms }, endMs);
-    this.#handOverMs = endMs;
-    if (outcome === "completed") this.part += 1;
+    if (shown.stalled) flags.push("stalled");
+    outbox.log("end", { step: this.step, part: this.part, outcome, flags, ...shown.frames }, endMs);
+    if (completed) this.part += 1;
+    return completed;
   }
 
   #disturbed() {
