@@ -26,6 +26,24 @@ HTMLVideoElement.prototype.requestVideoFrameCallback = function (callback) {
     });
 };
 """
+# Every fourth frame is reported when the video already holds the next picture.
+OVERTAKEN = """
+window.times = { overtaken: [], others: [], encoded: [] };
+const request = HTMLVideoElement.prototype.requestVideoFrameCallback;
+const { encode } = VideoEncoder.prototype;
+let calls = 0;
+HTMLVideoElement.prototype.requestVideoFrameCallback = function (callback) {
+    return request.call(this, (now, frame) => {
+        const late = calls++ % 4 === 3;
+        times[late ? "overtaken" : "others"].push(Math.round(now * 1000));
+        callback(now, { ...frame, captureTime: now, mediaTime: frame.mediaTime - late / 30 });
+    });
+};
+VideoEncoder.prototype.encode = function (frame, options) {
+    times.encoded.push(frame.timestamp);
+    encode.call(this, frame, options);
+};
+"""
 # Runs in the painter's worker: where it draws the target's ring in each animation frame. Its stated
 # origin is then put wrong, as after the device has slept.
 SIGHTINGS = """
@@ -174,7 +192,8 @@ def test_flagging_study_goes_on_by_the_clock_with_odd_frame_times_and_a_blocked_
     assert load_table(result, "samples")["time_ms"].diff().min() > 0
 
 
-def test_objects_move_on_while_the_page_is_blocked_and_keep_its_clock_after_a_sleep(page):
+def test_blocked_page_stops_no_object_and_neither_drawn_nor_filmed_frames_are_mistimed(page):
+    page.add_init_script(OVERTAKEN)
     spy_on_painter(page, slept_ms=60_000)
     person = Participant(page)
     study = opened(pursuits(1, seconds=3), Instructions(text="Done."), devices=WINDOWED)
@@ -188,3 +207,7 @@ def test_objects_move_on_while_the_page_is_blocked_and_keep_its_clock_after_a_sl
     assert np.diff(seen_ms).max() < 500
     assert attempt.drawn_frames == len(seen_ms)
     assert attempt.start_ms == pytest.approx(seen_ms[0], abs=8)
+    times = {name: set(values) for name, values in page.evaluate("times").items()}
+    assert len(times["encoded"] & times["others"]) > 10
+    # Straight after a frame that really was overtaken, the page does not judge.
+    assert len(times["encoded"] & times["overtaken"]) <= 2

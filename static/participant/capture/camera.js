@@ -1,5 +1,6 @@
 /** The camera, and the time of each of its frames on the page's clock. */
 
+import { CHROMIUM } from "../device.js";
 import { byId, within } from "../dom.js";
 
 const START_MS = 15_000;
@@ -23,6 +24,7 @@ export class Camera {
   #heardMs = 0;
   #presented = 0;
   #callback = 0;
+  #inStep = false;
   #window = { startMs: 0, presented: 0 };
 
   constructor() {
@@ -63,11 +65,27 @@ export class Camera {
       const captured = Math.abs(captureMs - nowMs) < FROZEN_MS;
       this.clock = captured ? "capture" : "presentation";
       const timeMs = Math.round(1000 * (captured ? captureMs : frame.presentationTime)) / 1000;
-      if (!(timeMs > this.#latestMs)) return;
+      if (!(timeMs > this.#latestMs) || this.#overtaken(frame.mediaTime)) return;
       this.#latestMs = timeMs;
       this.#count(timeMs, frame.presentedFrames);
       this.onFrame(timeMs);
     });
+  }
+
+  /**
+   * Whether the video already holds a later picture, which must not get this frame's time.
+   * The next call reports that one.
+   * @param {number} mediaTimeS
+   */
+  #overtaken(mediaTimeS) {
+    if (!CHROMIUM) return false;
+    const picture = new VideoFrame(this.video);
+    const aheadMs = picture.timestamp / 1000 - mediaTimeS * 1000;
+    picture.close();
+    // Should the two times ever stop meaning the same, the stream must not stop with them.
+    const comparable = this.#inStep;
+    this.#inStep = Math.abs(aheadMs) < 1;
+    return comparable && aheadMs >= 1;
   }
 
   /** @param {number} timeMs @param {number} presented */
