@@ -34,6 +34,11 @@ export async function unfitReason(rules) {
   return devices.length && !devices.some(({ kind }) => kind === "videoinput") ? "no_camera" : "";
 }
 
+/** A size in a form that can be compared: the page's, unless one is given. */
+export function sizeKey(width = innerWidth, height = innerHeight) {
+  return `${width} ${height}`;
+}
+
 /** The stimulus area, which is the whole page, and where it lies. @returns {import("./types.js").Area} */
 export function stimulusArea() {
   const [width, height] = [innerWidth, innerHeight];

@@ -1,5 +1,6 @@
 /** The full screen and the wake lock. */
 
+import { sizeKey } from "./device.js";
 import { sleep } from "./dom.js";
 import { study } from "./study.js";
 
@@ -17,9 +18,7 @@ export async function enterFullscreen() {
   await document.documentElement.requestFullscreen({ navigationUI: "hide" }).catch(() => {
     wanted = false;
   });
-  for (let size = ""; size !== `${innerWidth} ${innerHeight}`; await sleep(SETTLED_MS)) {
-    size = `${innerWidth} ${innerHeight}`;
-  }
+  for (let size = ""; size !== sizeKey(); await sleep(SETTLED_MS)) size = sizeKey();
 }
 
 /** Nobody touches the device during trials. The lock is lost whenever the page is hidden. */

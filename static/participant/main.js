@@ -136,7 +136,7 @@ try {
   await takePart({ socket, outbox, camera, recorder, watch: new Watch(socket, outbox) });
   leave();
 } catch (error) {
-  outbox.event("page_error", { reason: String(error).slice(0, 200) });
+  outbox.failure("page_error", error);
   end(text.error_heading, text.error);
   throw error;
 }

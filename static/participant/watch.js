@@ -1,6 +1,6 @@
 /** What disturbs trials: it is logged whenever it happens, and flags the trial that it meets. */
 
-import { stimulusArea } from "./device.js";
+import { sizeKey, stimulusArea } from "./device.js";
 
 const FACE_SHARE = 0.5;
 // Longer than any blink.
@@ -16,7 +16,7 @@ export class Watch {
   /** Recent trials that need the face. @type {{startMs: number, endMs: number, facelessMs: number}[]} */
   #trials = [];
   #resetMs = 0;
-  #size = `${innerWidth} ${innerHeight}`;
+  #size = sizeKey();
   #outbox;
 
   /** @param {import("./transport/socket.js").Socket} socket @param {import("./transport/outbox.js").Outbox} outbox */
@@ -33,7 +33,7 @@ export class Watch {
     addEventListener("focus", () => this.#note("focused", false));
     let settling = 0;
     addEventListener("resize", () => {
-      if (this.#size !== `${innerWidth} ${innerHeight}`) this.flags.add("resized");
+      if (this.#size !== sizeKey()) this.flags.add("resized");
       // Dragging a window's edge fires on every frame.
       clearTimeout(settling);
       const timeMs = performance.now();
@@ -48,8 +48,8 @@ export class Watch {
   reset(area) {
     this.flags.clear();
     this.#resetMs = performance.now();
-    this.#size = `${area.width_px} ${area.height_px}`;
-    if (this.#size !== `${innerWidth} ${innerHeight}`) this.flags.add("resized");
+    this.#size = sizeKey(area.width_px, area.height_px);
+    if (this.#size !== sizeKey()) this.flags.add("resized");
     if (document.hidden) this.flags.add("hidden");
   }
 

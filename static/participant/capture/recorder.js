@@ -19,14 +19,14 @@ const MAX_BACKLOG_BYTES = 64_000_000;
 export class Recorder {
   /** @type {import("../types.js").Codec} */
   codec = "mjpeg";
-  /** Frames given to the encoder since `start`. */
-  frames = 0;
   /** While a selection is awaited, when a frame can first decide it. Segments are then short. */
   awaitedFromMs = Infinity;
 
   /** @type {import("../types.js").Encoder | null} */ #encoder = null;
   /** @type {Packet[]} */ #packets = [];
   #running = false;
+  /** Frames given to the encoder since `start`. */
+  #frames = 0;
   #skipped = 0;
   #cameraSize = "";
   #segmentStartMs = -Infinity;
@@ -51,7 +51,7 @@ export class Recorder {
 
   /** Start, or carry on. */
   start() {
-    if (!this.#running) [this.frames, this.#skipped, this.#camera.missed] = [0, 0, 0];
+    if (!this.#running) [this.#frames, this.#skipped, this.#camera.missed] = [0, 0, 0];
     this.#running = true;
   }
 
@@ -61,8 +61,7 @@ export class Recorder {
     this.#running = false;
     await this.#encoder?.flush();
     this.#cut();
-    const { frames } = this;
-    this.#outbox.event("filmed", { frames, skipped: this.#skipped, missed: this.#camera.missed });
+    this.#outbox.event("filmed", { frames: this.#frames, skipped: this.#skipped, missed: this.#camera.missed });
   }
 
   /** @param {number} timeMs */
@@ -85,7 +84,7 @@ export class Recorder {
       [this.#segmentEndMs, this.#segmentStartMs] = [timeMs, -Infinity];
     }
     encoder.encode(timeMs, key);
-    this.frames += 1;
+    this.#frames += 1;
   }
 
   /** A phone that is turned changes the picture's size, and an encoder can fail at any time. */
@@ -97,7 +96,7 @@ export class Recorder {
     if (this.#encoder?.failed) {
       this.#outbox.event("encoder_failed", { codec: this.codec });
       // Browsers take an idle encoder back, so only one that fails while in use is given up.
-      if (this.frames) this.codec = "mjpeg";
+      if (this.#frames) this.codec = "mjpeg";
     }
     this.#encoder?.close();
     this.#cameraSize = size;

@@ -139,7 +139,7 @@ export class Filming {
         return await this.#patiently(this.#file(index));
       } catch (error) {
         this.#fetched.delete(`${index}`);
-        this.#page.outbox.event("media_failed", { step: index, reason: String(error).slice(0, 200) });
+        this.#page.outbox.failure("media_failed", error, { step: index });
         await this.pause();
         await tell("media-failed", text.paused_heading, text.media_failed, { label: text.try_again });
       }

@@ -5,6 +5,7 @@ import { forget, keep, leftBehind } from "./shelf.js";
 
 const BATCH_ENTRIES = 100;
 const BATCH_CHARACTERS = 100_000;
+const REASON_CHARACTERS = 200;
 
 /** @typedef {import("./shelf.js").Item} Item */
 
@@ -33,12 +34,8 @@ export class Outbox {
     this.#onLoss = onLoss;
   }
 
-  get empty() {
-    return !this.backlogBytes && !this.#entries.length;
-  }
-
   drained() {
-    return until(() => this.empty);
+    return until(() => !this.backlogBytes && !this.#entries.length);
   }
 
   /** Send what earlier page loads could not. */
@@ -64,6 +61,11 @@ export class Outbox {
     this.log("event", { name, data }, timeMs);
   }
 
+  /** An event with its cause. @param {string} name @param {unknown} cause @param {Record<string, number>} [data] */
+  failure(name, cause, data = {}) {
+    this.event(name, { ...data, reason: String(cause).slice(0, REASON_CHARACTERS) });
+  }
+
   /** @param {(run: number, number: number) => Promise<ArrayBuffer>} pack */
   addSegment(pack) {
     const item = this.#item("segment", this.#segmentCount++, undefined);
@@ -86,8 +88,7 @@ export class Outbox {
     let reply = await this.#socket.request(bytes);
     if (reply.code === "corrupt") reply = await this.#socket.request(bytes);
     if (reply.type === "refused") {
-      const reason = String(reply.reason).slice(0, 200);
-      this.event("segment_refused", { run: item.run, number: item.number, reason });
+      this.failure("segment_refused", reply.reason, { run: item.run, number: item.number });
       this.#onLoss();
     } else if (item.run === this.#socket.run) this.acknowledged += 1;
     forget(item);
