@@ -3,11 +3,13 @@
 Dropped stimulus frames with the CPU slowed four times, the bit rate, and memory in the browser
 and on the server over a long session.
 
-python -m tests.benchmarks.page [--trials 6] [--minutes 30]
+python -m tests.benchmarks.page [--trials 6] [--minutes 30] [--trace]
 """
 
 import argparse
+import json
 import tempfile
+from collections import defaultdict
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
@@ -60,18 +62,36 @@ def metric(tools, name):
     return next(each["value"] for each in metrics if each["name"] == name)
 
 
-def drawing(browser, web, trials, encoding, feedback, slowdown):
+def unshown_share(trace):
+    """Of the canvas's frames, those that the next replaced before Chromium had composited them.
+
+    The page cannot know of these, and logs them as drawn.
+    """
+    received, composited = defaultdict(list), set()
+    for event in json.loads(trace)["traceEvents"]:
+        step = event.get("args", {}).get("chrome_graphics_pipeline", {})
+        composited.update(step.get("aggregated_surface_frame_trace_ids", ()))
+        if step.get("step") == "STEP_RECEIVE_COMPOSITOR_FRAME":
+            received[str(step["frame_sink_id"])].append(step["surface_frame_trace_id"])
+    frames = max(received.values(), key=len)
+    return sum(each not in composited for each in frames) / len(frames)
+
+
+def drawing(browser, web, trials, encoding, feedback, slowdown, trace):
     from apps.studies.blocks.instructions import Instructions
     from tests.apps.participants.support import pursuits
 
     block = pursuits(trials, kind="circular", seconds=TRIAL_S, objects=16, feedback=feedback)
     with taking_part(browser, web, (block, Instructions(text="End")), encoding) as (person, tools):
         tools.send("Emulation.setCPUThrottlingRate", {"rate": slowdown})
+        if trace:
+            browser.start_tracing(categories=["graphics.pipeline"])
         person.go_on("intro", "Start")
         busy_s, start_s = metric(tools, "TaskDuration"), metric(tools, "Timestamp")
         # Waiting for an element would have Playwright search the page while it draws.
         person.page.wait_for_timeout(trials * (TRIAL_S + 0.9) * 1000)
         busy = (metric(tools, "TaskDuration") - busy_s) / (metric(tools, "Timestamp") - start_s)
+        unshown = f"{unshown_share(browser.stop_tracing()):.2%}" if trace else "-"
         person.go_on("instructions")
         session = person.finish()
     attempts, segments = session.attempts.kept(), list(session.segments.all())
@@ -82,7 +102,7 @@ def drawing(browser, web, trials, encoding, feedback, slowdown):
     stream = f"{segments[0].codec} {segments[0].width}×{segments[0].height}"
     print(
         f"{stream:<16}{'yes' if feedback else 'no':<10}{slowdown:<10}"
-        f"{dropped / (dropped + shown):<9.2%}{overrun_ms:<12.0f}{busy:<13.0%}"
+        f"{dropped / (dropped + shown):<9.2%}{unshown:<9}{overrun_ms:<12.0f}{busy:<13.0%}"
         f"{sum(each.frames for each in segments) / filmed_s:<12.1f}"
         f"{sum(each.size for each in segments) * 8e-6 / filmed_s:.2f}",
         flush=True,
@@ -114,6 +134,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--trials", type=int, default=6, help="0 skips the drawing table")
     parser.add_argument("--minutes", type=float, default=30, help="0 skips the long session")
+    parser.add_argument("--trace", action="store_true", help="count frames drawn but not shown")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder, own_server() as web, sync_playwright() as driver:
         write_camera(camera := Path(folder, "camera.y4m"))
@@ -126,12 +147,12 @@ def main():
         )
         if arguments.trials:
             print(
-                "Stream          Feedback  Slowdown  Dropped  Off by, ms  Thread busy  "
+                "Stream          Feedback  Slowdown  Dropped  Unshown  Off by, ms  Main thread  "
                 "Camera fps  Mbit/s"
             )
             for slowdown in 1, 4:
-                for encoding, feedback in ENCODINGS:
-                    drawing(browser, web, arguments.trials, encoding, feedback, slowdown)
+                for stream in ENCODINGS:
+                    drawing(browser, web, arguments.trials, *stream, slowdown, arguments.trace)
         if arguments.minutes:
             memory(browser, web, arguments.minutes)
 
