@@ -18,6 +18,8 @@ export class Painter {
   #area = { width_px: 1, height_px: 1 };
   /** @type {Dot[]} */
   #dots = [];
+  /** What the last frame drew on. @type {ReturnType<typeof drawDot>[]} */
+  #boxes = [];
   #context;
   #palette;
   #report;
@@ -27,7 +29,9 @@ export class Painter {
     this.#context = /** @type {import("./dot.js").Context} */ (canvas.getContext("2d", { alpha: false }));
     this.#palette = palette;
     this.#report = report;
-    this.still([]);
+    // A canvas comes back black after the graphics driver has been reset.
+    canvas.addEventListener("contextrestored", () => this.#wipe());
+    this.#wipe();
   }
 
   /** Get ready for trials laid out on `area`. @param {import("../types.js").Area} area */
@@ -36,7 +40,7 @@ export class Painter {
     const { canvas } = this.#context;
     const [width, height] = [area.width_px, area.height_px].map((px) => Math.round(px * area.pixel_ratio));
     if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
-    this.still([]);
+    this.#wipe();
     this.#measured = this.#frames.measure();
   }
 
@@ -77,14 +81,19 @@ export class Painter {
     this.#hidden = hidden;
   }
 
-  /** @param {number} elapsedMs */
+  #wipe() {
+    const { width_px, height_px } = this.#area;
+    const { width, height } = this.#context.canvas;
+    this.#context.setTransform(width / width_px, 0, 0, height / height_px, 0, 0);
+    this.#context.fillStyle = this.#palette.ground;
+    this.#context.fillRect(0, 0, width_px, height_px);
+  }
+
+  /** Only where dots were and are: without a GPU, a large screen is too slow to fill. @param {number} elapsedMs */
   #paint(elapsedMs) {
     const context = this.#context;
-    const { width, height } = context.canvas;
-    context.resetTransform();
     context.fillStyle = this.#palette.ground;
-    context.fillRect(0, 0, width, height);
-    context.scale(width / this.#area.width_px, height / this.#area.height_px);
-    for (const dot of this.#dots) drawDot(context, this.#palette, dot, elapsedMs);
+    for (const box of this.#boxes) context.fillRect(...box);
+    this.#boxes = this.#dots.map((dot) => drawDot(context, this.#palette, dot, elapsedMs));
   }
 }
