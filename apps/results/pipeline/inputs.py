@@ -23,8 +23,8 @@ def processing_of(session: Session) -> Processing:
     try:
         return session.processing
     except Processing.DoesNotExist:
-        version = session.version or session.study.current_version
-        design = version.design if version else session.study.draft
+        version = session.study.current_version
+        design = session.design or (version.design if version else session.study.draft)
         settings = design.analysis.model_dump(mode="json")
         return Processing.objects.get_or_create(session=session, defaults={"settings": settings})[0]
 

@@ -10,12 +10,14 @@ from apps.jobs.models import Job
 from apps.jobs.queue import enqueue
 from apps.jobs.running import run_pending
 from apps.participants.models import Session
+from apps.participants.sessions import create_session
 from apps.participants.withdrawal import withdraw
 from apps.recordings.feedback import ANALYSE_SESSION, MEASURE_SEGMENTS
 from apps.recordings.retention import apply_retention, delete_faces
 from apps.recordings.storing import store_segment
 from apps.results.models import Processing, Result
 from apps.results.pipeline import measuring
+from apps.results.pipeline.inputs import settings_of
 from apps.results.pipeline.stored import load_table
 from tests import filmed
 from worker.segments import parse_segment
@@ -28,6 +30,13 @@ def files_under(prefix):
 def undecodable(data):
     parsed = parse_segment(data)
     return filmed.segment(parsed.header.number, [(t, b"not video") for t, _ in parsed.packets()])
+
+
+def test_a_preview_is_analysed_with_the_settings_of_its_draft(db):
+    study = filmed.short_study()
+    study.draft_json = study.draft_json | {"analysis": {"method": "published"}}
+    preview = create_session(study, None, kind=Session.Kind.PREVIEW)
+    assert settings_of(preview).method == "published"
 
 
 def test_a_finished_session_gets_a_result_with_the_followed_objects(analysed):
