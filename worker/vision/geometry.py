@@ -13,7 +13,7 @@ ACROSS_MM = 11.0
 """How far the iris is from the eye's centre of rotation."""
 DOWN_MM = 6.5
 """How far the visible iris and the upper lid move for a radian. The lower lid hides the rest."""
-NETWORK_GAIN = 0.72
+NETWORK_GAIN = 0.52
 """The iris network reports only this share of a sideways move from the eye's corners."""
 AHEAD_OFFSET_MM = -1.55
 """A level gaze has the iris this far above the eye's corners, in portraits that face the camera."""
@@ -37,8 +37,17 @@ def head_poses(reference: Reference, views: Floats, cameras: Floats) -> tuple[Fl
     return rotation_vectors(rotation), position_mm
 
 
-def network_offsets_mm(outline_px: Floats, iris_px: Floats) -> Floats:
-    """(2, 2) each iris from where a level gaze has it, by the iris network's landmarks."""
+def network_offsets_mm(reference: Reference, outline_px: Floats, iris_px: Floats) -> Floats:
+    """(2, 2) each iris from where a level gaze has it, by the iris network's landmarks.
+
+    Irises rest off the middle of their openings, each the other way and by as much as 15 degrees.
+    Both eyes looked at one place in the reference, which shows by how much.
+    """
+    first_mm = _from_corners_mm(reference.outline_px, reference.network_iris_px)
+    return np.asarray(_from_corners_mm(outline_px, iris_px) - first_mm + first_mm.mean(0))
+
+
+def _from_corners_mm(outline_px: Floats, iris_px: Floats) -> Floats:
     level_px = outline_px[:, [0, 3]].mean(1) + np.array([0, AHEAD_OFFSET_MM])
     return np.asarray((iris_px - level_px) / [NETWORK_GAIN, 1])
 
@@ -47,7 +56,8 @@ def iris_offsets_mm(reference: Reference, eyes: EyeMeasures) -> Floats:
     """(n, 2, 2) the same by the filters, which measure the move since the reference."""
     across_mm = eyes.iris_px[..., 0] - reference.iris_px[:, 0]
     moved_mm = np.stack([across_mm, _drop_px(reference, eyes)], axis=-1)
-    return network_offsets_mm(reference.outline_px, reference.network_iris_px) + moved_mm
+    first_mm = network_offsets_mm(reference, reference.outline_px, reference.network_iris_px)
+    return first_mm + moved_mm
 
 
 def eye_turns_rad(offsets_mm: Floats, views: Floats) -> Floats:

@@ -70,7 +70,7 @@ class EyeWatch:
             # The lids hide the irises from the network too.
             return EyeCheck(contrast, gap, np.zeros((2, 2)), _UNASKED)
         filtered = measure_eyes(patches[None], reference.outline_px.mean(1))
-        network_mm = network_offsets_mm(outline_px, iris_px)
+        network_mm = network_offsets_mm(reference, outline_px, iris_px)
         apart_mm = network_mm - iris_offsets_mm(reference, filtered)[0]
         correction_mm = apart_mm - np.clip(apart_mm, -AGREEMENT_MM, AGREEMENT_MM)
         return EyeCheck(contrast, gap, correction_mm, network_mm)
