@@ -1,15 +1,16 @@
 """Gaze over time: what calibration gives to pursuit, eye contact and the metrics."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Literal, Self
 
 import numpy as np
 
 from worker.arrays import Bools, Floats
+from worker.rows import Rows
 
 
 @dataclass(frozen=True)
-class GazeTrack:
+class GazeTrack(Rows):
     """One row a frame. Values are NaN without a face, and gaze is NaN while the eyes are closed.
 
     No row depends on a later frame, apart from the calibration that was used.
@@ -17,30 +18,25 @@ class GazeTrack:
     Angles are (to their right, down).
     """
 
-    time_ms: Floats
     face: Bools
     confidence: Floats
     """(n,) the detector's score. A tracked frame has that of the last frame detected."""
     eyes_closed: Bools
     xy_px: Floats
     """(n, 2) where gaze meets the screen's plane. It may lie off the screen."""
-    plane_mm: Floats
-    """(n, 2) the same point, from the camera."""
     eye_mm: Floats
     """(n, 3) the point between the eyes."""
     gaze_deg: Floats
     """(n, 2) gaze in the normalised space: zero looks into the camera."""
     raw_gaze_deg: Floats
     """(n, 2) the same without the personal model, which is only known to hold on the screen."""
-    raw_plane_mm: Floats
-    """(n, 2) where that meets the screen's plane, from the camera."""
+    disagreement_deg: Floats
+    """(n, 2) between the two eyes' measured turns; zero for an estimator that gives only one."""
     bias_deg: Floats
     """(n,) how much lower uncalibrated gaze is than a second opinion, in the few frames that have
     one. Its zero rests on the lids at the reference, so their median is its error throughout."""
     head_deg: Floats
     """(n, 2) the head's direction in the normalised space: zero faces the camera."""
-    head_plane_mm: Floats
-    """(n, 2) where the head's direction meets the screen's plane, from the camera."""
     lid_opening: Floats
     """(n,) the gap between the lids over the eye's width, the mean of both eyes."""
     brightness: Floats
@@ -52,8 +48,7 @@ class GazeTrack:
 
     def between(self, start_ms: float, end_ms: float) -> Self:
         """The rows from `start_ms` up to but not including `end_ms`."""
-        rows = slice(*np.searchsorted(self.time_ms, [start_ms, end_ms]))
-        return type(self)(**{f.name: getattr(self, f.name)[rows] for f in fields(self)})
+        return self.take(slice(*np.searchsorted(self.time_ms, [start_ms, end_ms])))
 
 
 @dataclass(frozen=True)

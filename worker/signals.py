@@ -1,13 +1,13 @@
 """What the vision stage measures in each frame. Importing this loads no vision library."""
 
 import io
-from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from typing import Protocol, Self
 
 import numpy as np
 
-from worker.arrays import Bools, Floats, Ints, Pixels
+from worker.arrays import Bools, Floats, Pixels
+from worker.rows import Rows
 
 PATCH_SHAPE = (32, 48)
 """Rows and columns of an eye patch."""
@@ -24,10 +24,9 @@ class Patches(Protocol):
 
 
 @dataclass(frozen=True)
-class Signals:
+class Signals(Rows):
     """One row a frame, NaN without a face. Eyes come in the order right, left."""
 
-    time_ms: Floats
     face: Bools
     confidence: Floats
     """(n,) the detector's score. A tracked frame has that of the last frame detected."""
@@ -60,19 +59,6 @@ class Signals:
     (n, 0) where that network did not run."""
     network_features: Floats
     """(n, d) that network's last hidden layer; (n, 0) where it did not run."""
-
-    def __len__(self) -> int:
-        return len(self.time_ms)
-
-    def take(self, rows: slice | Bools | Ints) -> Self:
-        """A subset of the rows."""
-        return type(self)(**{f.name: getattr(self, f.name)[rows] for f in fields(self)})
-
-    @classmethod
-    def join(cls, parts: Sequence[Self]) -> Self:
-        """One or more parts, end to end."""
-        names = [f.name for f in fields(cls)]
-        return cls(**{name: np.concatenate([getattr(p, name) for p in parts]) for name in names})
 
     def to_bytes(self) -> bytes:
         """A NumPy file of one structured array, a field a signal."""

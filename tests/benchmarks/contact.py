@@ -151,16 +151,21 @@ def report_stills(sittings):
             "sittings": "odd, only scored" if number % 2 else "even, tuned on",
             "method": method,
             "knowledge": knowledge,
+            "held_s": held_s,
             "contact": np.mean(called == 1),
             "unjudged": np.mean(np.isnan(called)),
         }
         for number, each in enumerate(sittings)
         for knowledge, method in RUNS
         if knowledge in ("no calibration", "bare video")
-        for called in [judge(each.recording, each.signals, None, knowledge, method)[0].eye_contact]
+        for held_s in (1, 3)[: 1 + (method == "default")]
+        for signals in [replace(each.signals, time_ms=held_s * each.signals.time_ms)]
+        for called in [judge(each.recording, signals, None, knowledge, method)[0].eye_contact]
     ]
     contact = pl.col("contact")
-    summary = pl.DataFrame(rows).group_by("method", "sittings", "knowledge", maintain_order=True)
+    summary = pl.DataFrame(rows).group_by(
+        "method", "sittings", "knowledge", "held_s", maintain_order=True
+    )
     summary = summary.agg(
         contact.mean(),
         contact.min().alias("worst"),

@@ -33,11 +33,15 @@ PLAN = [
     ("monitor", ["never-looks"]),
     ("laptop", ["never-looks"]),
     ("monitor", ["never-looks", "poor"]),
+    ("laptop", ["never-looks", "poor"]),
+    ("monitor", ["never-looks", "480p", "glasses"]),
+    ("laptop", ["never-looks", "480p", "dark-irises"]),
+    ("monitor", ["never-looks", "480p", "moving-head"]),
+    ("laptop", ["never-looks", "480p", "narrow-eyes"]),
+    ("monitor", ["never-looks", "480p", "15fps"]),
 ]
-FIRST_SEEDS = {"tuning": 4100, "scoring": 4900}
-TUNED_ON = {4915, 4916, 4917}
-"""Scoring seeds whose errors shaped the method. Others take their place."""
-FIT_MS = 20_000
+FIRST_SEEDS = {"tuning": 4100, "scoring": 5900}
+"""Once a scoring recording's errors have shaped the method, the next score needs new seeds."""
 
 
 @dataclass(frozen=True)
@@ -54,20 +58,22 @@ def render(part, cache, shared=None):
     portraits = portraits[part == "scoring" :: 2]
     for number, (screen, names) in enumerate(PLAN):
         seed = FIRST_SEEDS[part] + number
-        seed += 50 * (seed in TUNED_ON)
         drawn = not portraits or number % 3 == 2
         portrait = None if drawn else portraits[(number - number // 3) % len(portraits)]
         upright = {"width": 480, "height": 640} if screen == "phone" else {}
         conditions = named_conditions(*names, **upright)
         folder = cache / part / f"{seed}-{portrait.stem if portrait else 'drawn'}"
         if not folder.exists():
+            trial_ms, fit_ms = (
+                (60_000, 20_000) if conditions.attention == "mixed" else (36_000, 8000)
+            )
             recording = make_recording(
                 seed,
                 validation=False,
                 pursuits=0,
                 idle=0,
-                eye_contact_ms=60_000 if conditions.attention == "mixed" else 30_000,
+                eye_contact_ms=trial_ms,
                 screen=SCREENS[screen],
             )
-            SimulatedParticipant(recording, seed, conditions, portrait).write(folder, fit_ms=FIT_MS)
+            SimulatedParticipant(recording, seed, conditions, portrait).write(folder, fit_ms=fit_ms)
         yield Rendered(folder, screen, "+".join(names), conditions.attention)

@@ -23,6 +23,7 @@ from worker.vision.stage import find_reference, measure
 
 PEOPLE = ("hy", "khoa", "math10", "zhihao_shu")
 HOLD_MS, FRAME_MS = 1000, 100
+SEGMENT_FRAMES = 20  # Two seconds, as in a video.
 MM_PER_PX = 0.2  # Not in the data: about a laptop's.
 
 
@@ -55,7 +56,10 @@ def _measure(person, index):
         frame = Frame.from_rgb(np.asarray(Image.open(index.with_name(shot["filename"]))))
         frames += [replace(frame, time_ms=time) for time in range(start, end, FRAME_MS)]
     settings = AnalysisSettings()
-    signals, patches = measure(frames, find_reference(frames, settings), settings)
+    reference = find_reference(frames, settings)
+    starts = range(0, len(frames), SEGMENT_FRAMES)
+    parts = [measure(frames[at : at + SEGMENT_FRAMES], reference, settings) for at in starts]
+    signals, patches = Signals.join([p[0] for p in parts]), np.concatenate([p[1] for p in parts])
     recording = Recording(Screen(*size, *size * MM_PER_PX), tuple(trials))
     return Sitting(person, dots, recording, signals, patches)
 

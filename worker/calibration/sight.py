@@ -1,13 +1,14 @@
 """Gaze from geometry alone: the eyes' turn in the head, carried by the head's pose."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
-from worker.arrays import Bools, Floats, Ints
+from worker.arrays import Bools, Floats
 from worker.calibration.blinks import closed_eyes
 from worker.calibration.kalman import filter_rotation
+from worker.rows import Rows
 from worker.signals import Signals
 from worker.space import (
     TO_PARTICIPANT,
@@ -20,10 +21,9 @@ from worker.space import (
 
 
 @dataclass(frozen=True)
-class Sight:
+class Sight(Rows):
     """One row a frame, in the participant's space (see `GazeTrack`)."""
 
-    time_ms: Floats
     usable: Bools
     """A face with open eyes."""
     eye_mm: Floats
@@ -35,13 +35,22 @@ class Sight:
     @classmethod
     def of(cls, signals: Signals, distance_scale: float = 1.0) -> Self:
         """`distance_scale` corrects the camera's assumed focal length, on which depth rests."""
+        steady = replace(
+            signals, head_rotation=filter_rotation(signals.time_ms, signals.head_rotation)
+        )
+        usable = signals.face & ~closed_eyes(signals)
+        return cls.in_blocks(
+            len(signals), lambda rows: cls._of(steady.take(rows), usable[rows], distance_scale)
+        )
+
+    @classmethod
+    def _of(cls, signals: Signals, usable: Bools, distance_scale: float) -> Self:
         position_mm = signals.head_mm.astype(float)
-        rotation = rotation_matrices(filter_rotation(signals.time_ms, signals.head_rotation))
         seen = cls(
             signals.time_ms,
-            signals.face & ~closed_eyes(signals),
+            usable,
             position_mm * [1, 1, distance_scale],
-            normalising_rotation(position_mm) @ rotation,
+            normalising_rotation(position_mm) @ rotation_matrices(signals.head_rotation),
             signals.eye_rad.astype(float),
         ).mirrored()
         if not signals.network_deg.shape[1]:
@@ -58,10 +67,6 @@ class Sight:
             head=self.head * signs[:, :, None] * signs[:, None],
             turns_rad=self.turns_rad * signs[:, None, :2],
         )
-
-    def take(self, rows: slice | Ints) -> Self:
-        """A subset of the rows."""
-        return type(self)(**{f.name: getattr(self, f.name)[rows] for f in fields(self)})
 
     def gaze_deg(self, turn_rad: Floats | None = None) -> Floats:
         """(n, 2) in the normalised space, for a turn of the eyes: by default the measured one."""

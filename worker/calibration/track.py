@@ -1,6 +1,6 @@
 """Signals to gaze on the screen: geometry, and a personal model wherever one was fitted."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,7 +17,7 @@ from worker.settings import AnalysisSettings
 from worker.signals import Patches, Signals
 from worker.space import AHEAD_DOWN_RAD, plane_point_mm
 
-_BLOCK_FRAMES = 256
+_PATCH_FRAMES = 256
 _DISTANCE_FRAMES = 30
 """A stated distance is taken to be that of the first frames with a face."""
 
@@ -37,14 +37,25 @@ class GazeModel:
 
     def _track(self, signals: Signals, sight: Sight, patches: Patches | None) -> GazeTrack:
         chosen = self._model_numbers(signals.time_ms)
+
+        def block(rows: slice) -> GazeTrack:
+            def looks(some: Ints) -> Floats:
+                return _looks(signals, patches, rows.start + some)
+
+            return self._track_block(signals.take(rows), sight.take(rows), chosen[rows], looks)
+
+        return GazeTrack.in_blocks(len(signals), block)
+
+    def _track_block(
+        self, signals: Signals, sight: Sight, chosen: Ints, looks: Callable[[Ints], Floats]
+    ) -> GazeTrack:
         mirrored = np.array([*(c.mirrored for c in self.calibrations), False])[chosen]
         sight = sight.mirrored(mirrored)
         turn_rad = sight.turns_rad.mean(1)
         for number, model in enumerate(self.models):
             for rows in _blocks(np.flatnonzero((chosen == number) & sight.usable)):
                 if model:
-                    looks = _looks(signals, patches, rows)
-                    turn_rad[rows] = model.turn_rad(sight.take(rows), looks)
+                    turn_rad[rows] = model.turn_rad(sight.take(rows), looks(rows))
         hidden = np.where(sight.usable, 0, np.nan)[:, None]
         gaze_deg, raw_deg = sight.gaze_deg(turn_rad) + hidden, sight.gaze_deg()
         head_deg = sight.gaze_deg(np.array([0, AHEAD_DOWN_RAD]))
@@ -54,21 +65,19 @@ class GazeModel:
         if not features.shape[1]:
             bias_deg = np.degrees(signals.eye_rad[..., 1].mean(1) - signals.checked_down_rad)
             turns_deg = np.degrees(sight.turns_rad).reshape(-1, 4)
-            features = np.hstack([raw_deg, head_deg, turns_deg, signals.lid_opening])
+            features = np.hstack([raw_deg, head_deg, turns_deg, signals.lid_opening], dtype="f4")
         return GazeTrack(
             time_ms=signals.time_ms,
             face=signals.face,
             confidence=signals.confidence,
             eyes_closed=signals.face & ~sight.usable,
             xy_px=self._on_screen_px(signals.time_ms, plane_mm),
-            plane_mm=plane_mm,
             eye_mm=sight.eye_mm,
             gaze_deg=gaze_deg,
             raw_gaze_deg=raw_deg + hidden,
-            raw_plane_mm=plane_point_mm(raw_deg + hidden, sight.eye_mm),
+            disagreement_deg=np.degrees(np.ptp(sight.turns_rad, axis=1)) + hidden,
             bias_deg=bias_deg + hidden[:, 0],
             head_deg=head_deg,
-            head_plane_mm=plane_point_mm(head_deg, sight.eye_mm),
             lid_opening=signals.lid_opening.mean(1),
             brightness=signals.brightness,
             features=features,
@@ -133,7 +142,7 @@ def _fit(
 def _blocks(rows: Ints) -> Iterator[Ints]:
     """Rising row numbers, in groups whose patches are small enough to hold."""
     if len(rows):
-        yield from np.split(rows, np.flatnonzero(np.diff(rows // _BLOCK_FRAMES)) + 1)
+        yield from np.split(rows, np.flatnonzero(np.diff(rows // _PATCH_FRAMES)) + 1)
 
 
 def _looks(signals: Signals, patches: Patches | None, rows: Ints) -> Floats:

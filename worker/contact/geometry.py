@@ -10,20 +10,22 @@ from worker.contact.bounds import Looks, Prior, fit_bounds
 from worker.gaze import GazeTrack
 from worker.recording import Recording
 
-UNCALIBRATED = Prior((0, -5), (4, 6.5), (1.15, 0.8), (0.22, 0.25))
+UNCALIBRATED = Prior((0, -3), (3, 5.5), (1.05, 0.85), (0.15, 0.2))
 """Eyes and faces differ, most of all in how far down they seem to look."""
 CALIBRATED = Prior((0, 0), (1.5, 2), (1, 1), (0.06, 0.1))
 LARGEST_ASSUMED_DEG = 23.0
 """Half the width that a screen of unknown size may have: who sits closer has a smaller one."""
-FOLLOWING_DEG, HEAD_WEIGHT = 10.0, 1.3
+AGREEING_DEG = np.array([25.0, 15.0])
+"""The two eyes' measures differ by up to this. Beyond it a reflection has taken an iris's place."""
+FOLLOWING_DEG, HEAD_WEIGHT = np.array([15.0, 5.0]), 1.3
 """The head follows gaze this far within a screen. More of a turn pushes gaze further out."""
-TURNED_DEG = 25.0
+TURNED_DEG, TURNED_WEIGHT = 25.0, 3.0
 """Beyond this turn the eyes are measured badly, and seldom stay on the screen."""
-POSTURE_DEG = 15.0
-"""The furthest from the screen's centre that a head is taken to rest."""
+USUAL_POSTURE_DEG, FURTHEST_POSTURE_DEG = np.array([0.0, -4.0]), 15.0
+"""Where a head rests, from the screen's centre."""
+USUAL_PLACES, PLACE_DEG = 4, 8.0
+"""The usual posture counts as much as the one seen in looks at this many places on the screen."""
 STEADY_MS = 100.0
-DOUBT_DEG = 2.5
-"""Gaze this far to either side of the bound is full evidence."""
 
 
 def screen_evidence(
@@ -31,16 +33,20 @@ def screen_evidence(
 ) -> Floats:
     """(n,) from 1 (on the screen) to -1 (off it), or NaN. `known` (n,) has the `fit` labels."""
     centre_deg, half_deg = screen_angles(recording, gaze)
-    gaze_deg = _from_centre_deg(recording, gaze, centre_deg)
+    gaze_deg, head_deg = _from_centre_deg(recording, gaze, centre_deg), gaze.head_deg - centre_deg
     gaze_deg[~gaze.calibrated, 1] -= _bias_deg(gaze)
     # Lids hide eyes that look far up or down, so calibration's gain holds only on the screen.
     gaze_deg[:, 1] += gaze.calibrated * _beyond(gaze_deg[:, 1], half_deg[:, 1])
-    looks = Looks(gaze_deg, half_deg, known)
-    head_deg = gaze.head_deg - centre_deg
-    depth_deg = np.full(len(known), np.nan)
+    # Of two eyes that disagree, the one that is nearer to where the head points is believed.
+    doubt_deg = _beyond(_steady(gaze.time_ms, gaze.disagreement_deg), AGREEING_DEG) / 2
+    gaze_deg = head_deg + _beyond(gaze_deg - head_deg, doubt_deg)
+    turned = np.abs(gaze.head_deg[:, 0]) > TURNED_DEG
+    looks = Looks(gaze.time_ms, gaze_deg, half_deg + margin_deg, known, turned)
+    seen, chance = np.isfinite(gaze_deg).all(axis=1), np.full(len(known), np.nan)
     for rows, prior in ((gaze.calibrated, CALIBRATED), (~gaze.calibrated, UNCALIBRATED)):
-        depth_deg[rows] = _depth_deg(looks.take(rows), head_deg[rows], prior, margin_deg)
-    return np.asarray(np.clip(depth_deg / DOUBT_DEG, -1, 1))
+        if (rows := rows & seen).any():
+            chance[rows] = _chance(looks.take(rows), head_deg[rows], prior)
+    return np.asarray(2 * chance - 1)
 
 
 def _from_centre_deg(recording: Recording, gaze: GazeTrack, centre_deg: Floats) -> Floats:
@@ -76,24 +82,30 @@ def _beyond(angles_deg: Floats, limit_deg: Floats | float) -> Floats:
     return np.asarray(angles_deg - np.clip(angles_deg, -limit_deg, limit_deg))
 
 
-def _depth_deg(looks: Looks, head_deg: Floats, prior: Prior, margin_deg: float) -> Floats:
-    """(n,) how far inside the screen's bounds each look falls.
+def _chance(looks: Looks, head_deg: Floats, prior: Prior) -> Floats:
+    """(n,) that each look is at the screen.
 
     Gaze is underestimated when the head turns with it, so that turn pushes it further out.
     A head that turns while the eyes stay on the screen adds nothing, unless it turns far.
     """
-    bounds = fit_bounds(looks, prior, margin_deg)
-    inside = bounds.depth_deg(looks) > 0
-    if not inside.any():
-        return bounds.depth_deg(looks)
-    turn_deg = head_deg - np.clip(np.median(head_deg[inside], axis=0), -POSTURE_DEG, POSTURE_DEG)
-    aside_deg = looks.gaze_deg - bounds.offset_deg
+    bounds = fit_bounds(looks, prior)
+    inside = bounds.chance(looks) > 0.5
+    turn_deg = head_deg - _posture_deg(looks.gaze_deg[inside], head_deg[inside])
+    aside_deg = looks.gaze_deg - bounds.offset_deg.mean(axis=0)
     along_deg = np.clip(
         _beyond(turn_deg, FOLLOWING_DEG), np.minimum(aside_deg, 0), np.maximum(aside_deg, 0)
     )
-    push_deg = HEAD_WEIGHT * along_deg + _beyond(turn_deg, TURNED_DEG)
+    push_deg = HEAD_WEIGHT * along_deg + TURNED_WEIGHT * _beyond(turn_deg, TURNED_DEG)
     pushed = replace(looks, gaze_deg=looks.gaze_deg + push_deg)
-    return fit_bounds(pushed, prior, margin_deg).depth_deg(pushed)
+    return fit_bounds(pushed, prior).chance(pushed)
+
+
+def _posture_deg(gaze_deg: Floats, head_deg: Floats) -> Floats:
+    """(2,) where the head rests, from looks that seem to be at the screen. A few may not be."""
+    if not (places := len(np.unique(np.round(gaze_deg / PLACE_DEG), axis=0))):
+        return USUAL_POSTURE_DEG
+    own_deg = np.clip(np.median(head_deg, axis=0), -FURTHEST_POSTURE_DEG, FURTHEST_POSTURE_DEG)
+    return np.average([own_deg, USUAL_POSTURE_DEG], axis=0, weights=[places, USUAL_PLACES])
 
 
 def _steady(time_ms: Floats, angles_deg: Floats) -> Floats:

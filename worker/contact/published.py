@@ -8,6 +8,7 @@ from worker.arrays import Bools, Floats, Ints
 from worker.contact.runs import spread
 from worker.contact.settings import ContactSettings, Variant
 from worker.gaze import GazeTrack
+from worker.space import plane_point_mm
 
 FEWEST_FRAMES = 10
 """With fewer, there is nothing to cluster."""
@@ -30,7 +31,7 @@ def plane_points(gaze: GazeTrack, variant: Variant, head_limit_deg: float) -> Fl
     """(n, 2) mm from the camera, without calibration; NaN where no direction meets the plane."""
     limit_deg = {"joint": head_limit_deg, "gaze": np.inf, "head": -1}[variant]
     turned = np.abs(gaze.head_deg).max(axis=1, keepdims=True) > limit_deg
-    return np.where(turned, gaze.head_plane_mm, gaze.raw_plane_mm)
+    return plane_point_mm(np.where(turned, gaze.head_deg, gaze.raw_gaze_deg), gaze.eye_mm)
 
 
 def cluster_labels(points_mm: Floats, settings: ContactSettings) -> Floats:

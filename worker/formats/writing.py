@@ -13,6 +13,7 @@ from worker.errors import InputError
 
 FORMULA = r"'*[=+\-@\t\r]"
 """How a cell starts that a spreadsheet would run. Earlier guards count, so it can be undone."""
+_WRITTEN_ROWS = 20_000
 UNWRITABLE = (errno.ENOSPC, errno.EFBIG, errno.EACCES, errno.EISDIR, errno.EROFS)
 
 
@@ -33,7 +34,9 @@ def csv_bytes(table: pl.DataFrame, *, header: bool = True, separator: str = ",")
 
 def write_csv(table: pl.DataFrame, path: Path) -> None:
     """Write a table as `csv_bytes` gives it."""
-    path.write_bytes(csv_bytes(table))
+    with path.open("wb") as file:
+        for start in range(0, max(len(table), 1), _WRITTEN_ROWS):
+            file.write(csv_bytes(table.slice(start, _WRITTEN_ROWS), header=not start))
 
 
 @contextmanager

@@ -42,6 +42,14 @@ def with_trials(recording, change):
     return replace(recording, trials=tuple(change(trial) for trial in recording.trials))
 
 
+def test_blocks_of_a_long_recording_do_not_show_in_its_gaze(session, monkeypatch):
+    whole, _ = track_gaze(*session[:3], SETTINGS)
+    monkeypatch.setattr("worker.rows.BLOCK_FRAMES", 37)
+    pieced, _ = track_gaze(*session[:3], SETTINGS)
+    for name, values in vars(whole).items():
+        np.testing.assert_allclose(getattr(pieced, name), values, atol=1e-3, err_msg=name)
+
+
 def test_nine_dots_place_the_gaze(session):
     recording, signals, patches, person = session
     gaze, (calibration,) = track_gaze(recording, signals, patches, SETTINGS)

@@ -158,6 +158,24 @@ def test_gaze_that_roams_is_contact_even_with_an_offset_of_a_screens_height():
     assert judge(person).eye_contact.min() == 1
 
 
+def test_someone_who_rests_at_each_place_on_the_screen_is_not_taken_to_look_away():
+    dots = [((x, y), 4000) for x in (0.1, 0.35, 0.65, 0.9) for y in (0.1, 0.5, 0.9)]
+    assert judge(scripted(dots, offset_deg=(3, 3), fps=10)).eye_contact.min() == 1
+
+
+def test_eye_that_a_reflection_drags_aside_is_not_believed():
+    person = scripted([("screen", 6000), ((1.35, 0.5), 2000)], calibrated=True)
+    assert judge(person).eye_contact[-50:].max() == 0
+    person.gaze.disagreement_deg[-60:, 0] = 60
+    assert judge(person).eye_contact[-50:].min() == 1
+
+
+@pytest.mark.parametrize("calibrated", [False, True])
+def test_look_up_by_the_head_is_away_though_its_gaze_is_measured_at_the_edge(calibrated):
+    script = [("screen", 9000, (0, 10)), ((0.5, -0.05), 3000, (0, -4))]
+    assert judge(scripted(script, calibrated=calibrated)).eye_contact[275:].max() == 0
+
+
 def test_blink_is_its_own_state_and_does_not_end_a_span():
     person = scripted([("screen", 3000), ("closed", 300), ("screen", 3000)])
     contact = judge(person)

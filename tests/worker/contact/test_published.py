@@ -22,6 +22,7 @@ from worker.contact.svm import fit_classifier
 from worker.contact.training import train_detector
 from worker.errors import InputError
 from worker.settings import AnalysisSettings
+from worker.space import plane_point_mm
 
 CONTACT = ContactSettings(optics_samples=200)
 PUBLISHED = AnalysisSettings(method="published", contact=CONTACT)
@@ -60,8 +61,9 @@ def test_head_pose_replaces_gaze_beyond_forty_degrees(variant, by_head):
     turns = [(37, -37), (-43, 0), (0, 43)]
     gaze = scripted([("screen", 1000, turn) for turn in turns], fps=1).gaze
     points = plane_points(gaze, variant, 40)
-    assert (points == gaze.head_plane_mm).all(axis=1).tolist() == by_head
-    assert (points != gaze.raw_plane_mm).all(axis=1).tolist() == by_head
+    assert (points == plane_point_mm(gaze.head_deg, gaze.eye_mm)).all(axis=1).tolist() == by_head
+    by_gaze = points == plane_point_mm(gaze.raw_gaze_deg, gaze.eye_mm)
+    assert (~by_gaze).all(axis=1).tolist() == by_head
 
 
 def test_optics_sees_a_bounded_sample_of_the_confident_frames_of_an_hour():

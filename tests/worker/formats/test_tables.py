@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from worker.errors import InputError
 from worker.formats import reading
 from worker.formats.reading import read_table
-from worker.formats.writing import csv_bytes, staged_folder
+from worker.formats.writing import csv_bytes, staged_folder, write_csv
 
 PLAIN = "name,start_ms,x_px\nZoë,1500.5,-2\nb,3000,0.25\n"
 
@@ -174,3 +174,10 @@ def test_a_file_that_cannot_be_put_in_place_gives_a_message(tmp_path):
     (tmp_path / "x").mkdir()
     with pytest.raises(InputError, match="cannot be written"), staged_folder(tmp_path) as scratch:
         (scratch / "x").write_text("1")
+
+
+@pytest.mark.parametrize("rows", [0, 20_000, 45_000])
+def test_a_table_of_any_length_is_written_whole_under_one_header(rows, tmp_path):
+    table = pl.DataFrame({"frame": pl.int_range(rows, eager=True)})
+    write_csv(table, tmp_path / "table.csv")
+    assert (tmp_path / "table.csv").read_bytes() == csv_bytes(table)

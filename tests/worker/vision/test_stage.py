@@ -58,6 +58,15 @@ def test_gaze_follows_the_dot_with_the_right_signs(sitter):
     assert bottom[1] - top[1] == pytest.approx(880, rel=0.5)
 
 
+def test_gaze_across_does_not_depend_on_where_the_reference_looked(sitter):
+    ahead = sitter.still((960, 540))
+    left, right = (
+        gaze_of(timed([sitter.still((x_px, 540))] * 15 + [ahead] * 5)) for x_px in (100, 1820)
+    )
+    assert left.gaze_deg[-1, 0] == pytest.approx(right.gaze_deg[-1, 0], abs=6)
+    assert left.disagreement_deg[0].max() < 1
+
+
 def test_patches_follow_the_face_to_a_tenth_of_a_pixel(sitter):
     shifts = np.arange(12)[:, None] * [0.37, -0.21]
     frames = timed(moved(sitter.still((960, 540)), *shift) for shift in shifts)
