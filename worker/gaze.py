@@ -20,7 +20,8 @@ class GazeTrack(Rows):
 
     face: Bools
     confidence: Floats
-    """(n,) the detector's score. A tracked frame has that of the last frame detected."""
+    """(n,) the detector's score. A tracked frame has that of the last frame detected in its
+    segment; NaN if there was none."""
     eyes_closed: Bools
     xy_px: Floats
     """(n, 2) where gaze meets the screen's plane. It may lie off the screen."""

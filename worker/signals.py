@@ -29,7 +29,8 @@ class Signals(Rows):
 
     face: Bools
     confidence: Floats
-    """(n,) the detector's score. A tracked frame has that of the last frame detected."""
+    """(n,) the detector's score. A tracked frame has that of the last frame detected in its
+    segment; NaN if there was none."""
     brightness: Floats
     """(n,) mean grey level of the face."""
     head_rotation: Floats

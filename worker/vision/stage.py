@@ -33,6 +33,10 @@ __all__ = ["CameraCheck", "Reference", "find_reference", "inspect", "measure"]
 # The images here are too small for threads to pay, and workers already fill the cores.
 cv2.setNumThreads(0)
 
+BRIEF_MS = 300.0
+"""Segments for live feedback are shorter than this. Starting each with the networks would add half
+to its cost."""
+
 _NOTHING: Floats = np.empty(0)
 
 
@@ -84,9 +88,12 @@ class _Glimpse:
 
 
 class _Watcher:
-    def __init__(self, reference: Reference, networks: Networks, full_face: "GazeNetwork | None"):
+    def __init__(
+        self, reference: Reference, networks: Networks, full_face: "GazeNetwork | None", brief: bool
+    ) -> None:
         self.reference, self._full_face = reference, full_face
-        self._tracker, self._eyes = FaceTracker(reference, networks), EyeWatch(reference, networks)
+        self._tracker = FaceTracker(reference, networks, brief=brief)
+        self._eyes = EyeWatch(reference, networks)
 
     def glimpse(self, frame: Frame) -> _Glimpse | None:
         frame = frame.turned(int(self.reference.rotation_deg))
@@ -106,19 +113,22 @@ def measure(
     reference: Reference | None,
     settings: AnalysisSettings,
     networks: Networks | None = None,
+    *,
+    span_ms: float = np.inf,
 ) -> tuple[Signals, Pixels]:
     """A segment's signals and patches (n, 2, rows, columns), which are black without a face.
 
-    Without a reference the segment's first face serves, however it is turned.
+    Without a reference the segment's first face serves, however it is turned. `span_ms` is from
+    the first frame to the last, where that is known.
     """
     networks = networks or active_networks()
     full_face = load_network(settings.weights) if settings.estimator == "full-face" else None
-    watcher = _Watcher(reference, networks, full_face) if reference else None
+    watcher = _Watcher(reference, networks, full_face, span_ms < BRIEF_MS) if reference else None
     times_ms, glimpses = [], []
     for frame in frames:
         if not watcher and (faces := search_frame(networks, frame)):
             own = make_reference([frame], faces, networks)
-            watcher = _Watcher(own, networks, full_face) if own else None
+            watcher = _Watcher(own, networks, full_face, brief=False) if own else None
         times_ms.append(frame.time_ms)
         glimpses.append(watcher.glimpse(frame) if watcher else None)
 

@@ -72,12 +72,17 @@ def _apart(box: Box, other: Box) -> float:
 class FaceTracker:
     """Follows the reference's face through frames in time order."""
 
-    def __init__(self, reference: Reference, networks: Networks) -> None:
-        self._reference, self._networks = reference, networks
+    def __init__(self, reference: Reference, networks: Networks, *, brief: bool) -> None:
+        """In a `brief` segment the face is first sought by its template, without a network."""
+        self._reference, self._networks, self._hasty = reference, networks, brief
         self._lock: _Lock | None = None
 
     def follow(self, frame: Frame) -> Sighting | None:
         """The face in the next frame, or None where it is not to be seen."""
+        hasty, self._hasty = self._hasty, False
+        if hasty and (lock := self._as_in_reference(frame)):
+            self._lock = lock
+            return Sighting(lock.view, lock.confidence, fresh=False)
         lock = self._lock
         if lock and frame.time_ms - lock.time_ms > MAX_GAP_MS:
             lock = None
@@ -96,6 +101,16 @@ class FaceTracker:
             lock = self._lock_on(frame, face.box, face.confidence)
         self._lock = lock = lock or self._search(frame)
         return Sighting(lock.view + lock.correction, lock.confidence, fresh=True) if lock else None
+
+    def _as_in_reference(self, frame: Frame) -> _Lock | None:
+        """The face, if it has hardly moved: as if it had been followed from the reference."""
+        template, first = self._reference.template, self._reference.view
+        view, match = template.align(frame, template.align(frame, first, COARSE_MM)[0])
+        if match < GOOD_MATCH or _turn_rad(view, first) >= KEY_TURN_RAD:
+            return None
+        return _Lock(
+            template, np.zeros_like(view), first, match, match, np.nan, view, frame.time_ms
+        )
 
     def _register(self, frame: Frame, lock: _Lock) -> tuple[Floats, float]:
         guess = lock.view.copy()

@@ -43,15 +43,18 @@ class _Job:
     start: KeyFrame | None = None
     stop: KeyFrame | None = None
 
-    def segments(self) -> Iterator[tuple[int, Iterator[Frame]]]:
-        """Each segment's first frame number and its frames."""
+    def segments(self) -> Iterator[tuple[int, Iterator[Frame], float]]:
+        """Each segment's first frame number, its frames, and their span where that is known."""
         first = self.start.frame if self.start else 0
         frames = enumerate(decode_video(self.video, self.start, self.stop), first)
         ends = iter([cut for cut in self.cuts if cut > first])
         for number, frame in frames:
             length = next(ends, number + 2 * SEGMENT_FRAMES) - number
             rest = islice(frames, length - 1)
-            yield number, (self._timed(*each) for each in chain([(number, frame)], rest))
+            times_ms = self.times_ms if self.times_ms is not None else np.empty(0)
+            times_ms = times_ms[number : number + length]
+            span_ms = float(np.ptp(times_ms)) if len(times_ms) else np.inf
+            yield number, (self._timed(*each) for each in chain([(number, frame)], rest)), span_ms
             for _ in rest:
                 pass
 
@@ -80,7 +83,7 @@ def measure_video(
     job = _Job(video, settings, frame_times_ms, cuts)
     report = progress or (lambda done, total: None)
     with threadpool_limits(1):
-        for number, frames in job.segments():
+        for number, frames, _ in job.segments():
             if reference := find_reference(frames, settings, networks):
                 job = replace(job, reference=reference, reference_frame=number)
                 break
@@ -163,9 +166,9 @@ def _run(
 def _measure_share(
     job: _Job, write: Callable[[bytes], object], networks: Networks | None = None
 ) -> Iterator[Signals]:
-    for number, frames in job.segments():
+    for number, frames, span_ms in job.segments():
         reference = job.reference if number >= job.reference_frame else None
-        signals, patches = measure(frames, reference, job.settings, networks)
+        signals, patches = measure(frames, reference, job.settings, networks, span_ms=span_ms)
         write(patches.tobytes())
         yield signals
 

@@ -43,7 +43,7 @@ class EyeWatch:
         self._reference, self._networks = reference, networks
         self._contrast = IrisContrast(reference.outline_px.mean(1))
         self._last, self._next_ms = EyeCheck(1.0, 1.0, np.zeros((2, 2)), _UNASKED), -np.inf
-        self._uneasy = True
+        self._uneasy, self._first = bool(reference.contrast < FAINT), True
 
     def check(self, frame: Frame, sighting: Sighting, patches: Pixels) -> EyeCheck:
         """For the next frame with a face."""
@@ -51,6 +51,9 @@ class EyeWatch:
         doubtful = contrast < DOUBT
         changed = doubtful and abs(contrast - self._last.contrast) > DOUBT_STEP
         self._uneasy |= sighting.fresh
+        if self._first and not self._uneasy:
+            self._uneasy = self._eyes_disagree(patches)
+        self._first = False
         network_mm = _UNASKED
         if changed or (self._uneasy and frame.time_ms >= self._next_ms):
             self._last = self._ask_network(frame, sighting.view, patches, contrast)
@@ -59,6 +62,14 @@ class EyeWatch:
             self._next_ms = frame.time_ms + RECHECK_MS
         lid_gap = self._last.lid_gap if doubtful else 1.0
         return EyeCheck(contrast, lid_gap, self._last.correction_mm, network_mm)
+
+    def _filtered_mm(self, patches: Pixels) -> Floats:
+        measures = measure_eyes(patches[None], self._reference.outline_px.mean(1))
+        return np.asarray(iris_offsets_mm(self._reference, measures)[0])
+
+    def _eyes_disagree(self, patches: Pixels) -> bool:
+        """A reflection seldom misleads both eyes' filters alike."""
+        return bool(np.ptp(self._filtered_mm(patches), axis=0).max() > AGREEMENT_MM)
 
     def _ask_network(
         self, frame: Frame, view: Floats, patches: Pixels, contrast: float
@@ -69,8 +80,7 @@ class EyeWatch:
         if contrast < DOUBT and gap < 0.85:
             # The lids hide the irises from the network too.
             return EyeCheck(contrast, gap, np.zeros((2, 2)), _UNASKED)
-        filtered = measure_eyes(patches[None], reference.outline_px.mean(1))
         network_mm = network_offsets_mm(reference, outline_px, iris_px)
-        apart_mm = network_mm - iris_offsets_mm(reference, filtered)[0]
+        apart_mm = network_mm - self._filtered_mm(patches)
         correction_mm = apart_mm - np.clip(apart_mm, -AGREEMENT_MM, AGREEMENT_MM)
         return EyeCheck(contrast, gap, correction_mm, network_mm)

@@ -29,6 +29,13 @@ def frames_of(segment: Segment) -> Iterator[Frame]:
     return decode_packets(segment.codec, read_segment(segment).packets(segment.run.offset_ms))
 
 
+def _measure(
+    segment: Segment, reference: Reference | None, settings: AnalysisSettings
+) -> tuple[Signals, Pixels]:
+    span_ms = segment.last_ms - segment.first_ms
+    return measure(frames_of(segment), reference, settings, span_ms=span_ms)
+
+
 def waiting_segments(session: Session, most: int) -> list[Segment]:
     """The earliest segments that are not measured yet."""
     waiting = session.segments.filter(state=Segment.State.STORED)
@@ -51,7 +58,7 @@ def measure_batch(session: Session, segments: Sequence[Segment]) -> list[Measure
                 reference = find_reference(frames_of(segment), settings)
             else:
                 reference = _read_reference(reference_file(session, processing.generation))
-            done.append((segment, *measure(frames_of(segment), reference, settings)))
+            done.append((segment, *_measure(segment, reference, settings)))
             # Only now, so that no segment that is set aside has any part in the result.
             if earliest and reference is not None:
                 _adopt(processing, reference, segment.first_ms)
@@ -71,7 +78,7 @@ def measure_afresh(
     for segment in usable.order_by("first_ms"):
         if reference is None:
             reference = find_reference(frames_of(segment), settings)
-        yield segment, reference, *measure(frames_of(segment), reference, settings)
+        yield segment, reference, *_measure(segment, reference, settings)
 
 
 def set_aside(segment: Segment, reason: str) -> None:

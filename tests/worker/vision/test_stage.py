@@ -103,6 +103,18 @@ def test_gaze_does_not_step_at_segment_borders():
     assert np.nanmean(np.abs(ours - theirs)) < 0.2
 
 
+def test_a_brief_segment_needs_no_network_unless_the_face_has_moved(sitter):
+    rgb = sitter.still((1500, 300))
+    reference = find_reference(timed([sitter.still((960, 540))]), SETTINGS)
+    for picture, detected in (moved(rgb, 3, -2), False), (moved(rgb, 90, 30), True):
+        brief, _ = measure(timed([picture] * 3), reference, SETTINGS, span_ms=66)
+        usual, _ = measure(timed([picture] * 3), reference, SETTINGS)
+        assert (
+            np.isfinite([brief.confidence[0], brief.checked_down_rad[0]]).tolist() == [detected] * 2
+        )
+        np.testing.assert_allclose(np.degrees(brief.eye_rad), np.degrees(usual.eye_rad), atol=0.3)
+
+
 def test_closed_eyes_have_no_gaze_but_lowered_eyes_do(sitter):
     stills = [sitter.still((960, 300)), sitter.still((960, 300), 1), sitter.still((960, 1080))]
     gaze = gaze_of(timed(rgb for rgb in stills for _ in range(30)))

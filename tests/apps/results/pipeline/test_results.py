@@ -159,8 +159,8 @@ def test_a_deletion_reaches_what_a_running_job_writes(study, monkeypatch, told, 
     run_pending()
     measure = measuring.measure
 
-    def deleted_meanwhile(*arguments):
-        measured = measure(*arguments)
+    def deleted_meanwhile(*arguments, **options):
+        measured = measure(*arguments, **options)
         delete(Session.objects.get(pk=session.pk))
         return measured
 
