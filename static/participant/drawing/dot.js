@@ -4,8 +4,6 @@ import { positionAt } from "../../designer/path.js";
 
 const RING = { gapPx: 4, widthPx: 3 };
 const GLOW = { rgb: "255, 210, 63", solidPx: 12, fadedPx: 40 };
-// Smoothing spreads an edge by a device pixel, which is four of ours on a page zoomed far out.
-const SPARE_PX = 8;
 // A dot that shrinks draws the eye to its very centre, in time for the part that is measured.
 const FIXATION = { shrinkMs: 500, shrinkBy: 0.3, holeShare: 0.24 };
 
@@ -26,7 +24,7 @@ const FIXATION = { shrinkMs: 500, shrinkBy: 0.3, holeShare: 0.24 };
  * @param {Palette} palette
  * @param {Dot} dot
  * @param {number} elapsedMs
- * @returns {[number, number, number, number]} Left, top, width and height of a box around it, with room to spare.
+ * @returns {[number, number, number, number]} The left, top, right and bottom of what it drew.
  */
 export function drawDot(context, { ground, mark }, { path, radiusPx, role, colour = mark, lit }, elapsedMs) {
   const [x, y] = positionAt(path, elapsedMs);
@@ -53,6 +51,6 @@ export function drawDot(context, { ground, mark }, { path, radiusPx, role, colou
     circle(radiusPx + RING.gapPx + RING.widthPx / 2);
     Object.assign(context, { strokeStyle: mark, lineWidth: RING.widthPx }).stroke();
   }
-  const reachPx = radiusPx + (lit ? GLOW.fadedPx : RING.gapPx + RING.widthPx) + SPARE_PX;
-  return [x - reachPx, y - reachPx, 2 * reachPx, 2 * reachPx];
+  const reachPx = radiusPx + (lit ? GLOW.fadedPx : RING.gapPx + RING.widthPx);
+  return [x - reachPx, y - reachPx, x + reachPx, y + reachPx];
 }

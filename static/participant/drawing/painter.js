@@ -30,8 +30,9 @@ export class Painter {
     this.#palette = palette;
     this.#report = report;
     // A canvas comes back black after the graphics driver has been reset.
-    canvas.addEventListener("contextrestored", () => this.#wipe());
-    this.#wipe();
+    canvas.addEventListener("contextrestored", () => this.#invalidate());
+    this.#invalidate();
+    this.still([]);
   }
 
   /** Get ready for trials laid out on `area`. @param {import("../types.js").Area} area */
@@ -40,7 +41,8 @@ export class Painter {
     const { canvas } = this.#context;
     const [width, height] = [area.width_px, area.height_px].map((px) => Math.round(px * area.pixel_ratio));
     if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
-    this.#wipe();
+    this.#invalidate();
+    this.still([]);
     this.#measured = this.#frames.measure();
   }
 
@@ -81,19 +83,23 @@ export class Painter {
     this.#hidden = hidden;
   }
 
-  #wipe() {
-    const { width_px, height_px } = this.#area;
-    const { width, height } = this.#context.canvas;
-    this.#context.setTransform(width / width_px, 0, 0, height / height_px, 0, 0);
-    this.#context.fillStyle = this.#palette.ground;
-    this.#context.fillRect(0, 0, width_px, height_px);
+  /** Have the next frame paint all of the ground. */
+  #invalidate() {
+    this.#boxes = [[0, 0, this.#area.width_px, this.#area.height_px]];
   }
 
   /** Only where dots were and are: without a GPU, a large screen is too slow to fill. @param {number} elapsedMs */
   #paint(elapsedMs) {
     const context = this.#context;
+    const [across, down] = [context.canvas.width / this.#area.width_px, context.canvas.height / this.#area.height_px];
+    context.resetTransform();
     context.fillStyle = this.#palette.ground;
-    for (const box of this.#boxes) context.fillRect(...box);
+    // In whole pixels of the device, or the blended edges would leave a faint trail.
+    for (const [left, top, right, bottom] of this.#boxes) {
+      const [x, y] = [Math.floor(left * across) - 1, Math.floor(top * down) - 1];
+      context.fillRect(x, y, Math.ceil(right * across) + 1 - x, Math.ceil(bottom * down) + 1 - y);
+    }
+    context.scale(across, down);
     this.#boxes = this.#dots.map((dot) => drawDot(context, this.#palette, dot, elapsedMs));
   }
 }
