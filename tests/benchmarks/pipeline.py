@@ -68,10 +68,10 @@ def time_session(trials):
     spent = Counter()
 
     def timed(name, function):
-        def call(*arguments):
+        def call(*arguments, **options):
             began = time.process_time()
             try:
-                return function(*arguments)
+                return function(*arguments, **options)
             finally:
                 spent[name] += time.process_time() - began
 
