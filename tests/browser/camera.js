@@ -14,7 +14,7 @@ if (navigator.mediaDevices) {
   window.testCamera.findDot = () => {
     const dots = document.querySelector("#stage:not([hidden]) #dots");
     if (!dots) return null;
-    const [width, height] = [dots.width >> 1, dots.height >> 1];
+    const [width, height] = [dots.width >> 2, dots.height >> 2];
     if (copy.canvas.width !== width || copy.canvas.height !== height) Object.assign(copy.canvas, { width, height });
     copy.imageSmoothingEnabled = false;
     copy.drawImage(dots, 0, 0, width, height);

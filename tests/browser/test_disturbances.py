@@ -181,7 +181,8 @@ def test_flagging_study_goes_on_by_the_clock_with_odd_frame_times_and_a_blocked_
     trial = build_recording(session).trials[0]
     seen_ms = seen[:, 0] + blocked.run.offset_ms
     during = (seen_ms >= trial.start_ms - 1) & (seen_ms < trial.end_ms - 1)
-    analysed_px = trial.objects[trial.target].at(seen_ms[during])
+    # Just after each frame: clocks are rounded, and the jump that ends the stall is steep.
+    analysed_px = trial.objects[trial.target].at(seen_ms[during] + 0.5)
     np.testing.assert_allclose(analysed_px, seen[during, 1:], atol=0.5)
     # However slow the page, no frame shows the stimulus after its time, and none is cut off.
     assert seen_ms[during].max() - trial.start_ms < 4000 < trial.end_ms - trial.start_ms + 17
