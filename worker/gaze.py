@@ -31,10 +31,12 @@ class GazeTrack(Rows):
     """(n, 2) gaze in the normalised space: zero looks into the camera."""
     raw_gaze_deg: Floats
     """(n, 2) the same without the personal model, which is only known to hold on the screen."""
+    geometric_deg: Floats
+    """(n, 2) the same from the irises' places alone, even where the full-face network ran."""
     disagreement_deg: Floats
-    """(n, 2) between the two eyes' measured turns; zero for an estimator that gives only one."""
+    """(n, 2) between the two eyes' turns by that measure."""
     bias_deg: Floats
-    """(n,) how much lower uncalibrated gaze is than a second opinion, in the few frames that have
+    """(n,) how much lower geometric gaze is than a second opinion, in the few frames that have
     one. Its zero rests on the lids at the reference, so their median is its error throughout."""
     head_deg: Floats
     """(n, 2) the head's direction in the normalised space: zero faces the camera."""
@@ -44,6 +46,8 @@ class GazeTrack(Rows):
     """(n,) mean grey level of the face, 0 to 255."""
     features: Floats
     """(n, d) the estimator's features, for the eye-contact classifier."""
+    by_network: Bools
+    """(n,) whether the full-face network gave this row."""
     calibrated: Bools
     """(n,) whether a personal model gave this row. Otherwise offset and gain may be far off."""
 

@@ -31,6 +31,8 @@ class Sight(Rows):
     """(n, 3, 3) from the head to the normalised space that keeps roll."""
     turns_rad: Floats
     """(n, k, 2) estimates of the eyes' turn in the head: one an eye, or the network's."""
+    irises_rad: Floats
+    """(n, 2) the mean of the eyes' turns by their irises, whichever estimator is in use."""
 
     @classmethod
     def of(cls, signals: Signals, distance_scale: float = 1.0) -> Self:
@@ -52,6 +54,7 @@ class Sight(Rows):
             position_mm * [1, 1, distance_scale],
             normalising_rotation(position_mm) @ rotation_matrices(signals.head_rotation),
             signals.eye_rad.astype(float),
+            signals.eye_rad.astype(float).mean(1),
         ).mirrored()
         if not signals.network_deg.shape[1]:
             return seen
@@ -66,6 +69,7 @@ class Sight(Rows):
             eye_mm=self.eye_mm * signs,
             head=self.head * signs[:, :, None] * signs[:, None],
             turns_rad=self.turns_rad * signs[:, None, :2],
+            irises_rad=self.irises_rad * signs[:, :2],
         )
 
     def gaze_deg(self, turn_rad: Floats | None = None) -> Floats:

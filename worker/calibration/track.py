@@ -61,9 +61,8 @@ class GazeModel:
         head_deg = sight.gaze_deg(np.array([0, AHEAD_DOWN_RAD]))
         plane_mm = plane_point_mm(gaze_deg, sight.eye_mm)
         features = signals.network_features
-        bias_deg = np.full(len(signals), np.nan)
-        if not features.shape[1]:
-            bias_deg = np.degrees(signals.eye_rad[..., 1].mean(1) - signals.checked_down_rad)
+        bias_deg = np.degrees(signals.eye_rad[..., 1].mean(1) - signals.checked_down_rad)
+        if not (by_network := bool(features.shape[1])):
             turns_deg = np.degrees(sight.turns_rad).reshape(-1, 4)
             features = np.hstack([raw_deg, head_deg, turns_deg, signals.lid_opening], dtype="f4")
         return GazeTrack(
@@ -75,12 +74,14 @@ class GazeModel:
             eye_mm=sight.eye_mm,
             gaze_deg=gaze_deg,
             raw_gaze_deg=raw_deg + hidden,
-            disagreement_deg=np.degrees(np.ptp(sight.turns_rad, axis=1)) + hidden,
+            geometric_deg=sight.gaze_deg(sight.irises_rad) + hidden,
+            disagreement_deg=np.degrees(np.ptp(signals.eye_rad, axis=1)) + hidden,
             bias_deg=bias_deg + hidden[:, 0],
             head_deg=head_deg,
             lid_opening=signals.lid_opening.mean(1),
             brightness=signals.brightness,
             features=features,
+            by_network=np.full(len(signals), by_network),
             calibrated=chosen >= 0,
         )
 

@@ -34,7 +34,6 @@ def screen_evidence(
     """(n,) from 1 (on the screen) to -1 (off it), or NaN. `known` (n,) has the `fit` labels."""
     centre_deg, half_deg = screen_angles(recording, gaze)
     gaze_deg, head_deg = _from_centre_deg(recording, gaze, centre_deg), gaze.head_deg - centre_deg
-    gaze_deg[~gaze.calibrated, 1] -= _bias_deg(gaze)
     # Lids hide eyes that look far up or down, so calibration's gain holds only on the screen.
     gaze_deg[:, 1] += gaze.calibrated * _beyond(gaze_deg[:, 1], half_deg[:, 1])
     # Of two eyes that disagree, the one that is nearer to where the head points is believed.
@@ -52,27 +51,29 @@ def screen_evidence(
 def _from_centre_deg(recording: Recording, gaze: GazeTrack, centre_deg: Floats) -> Floats:
     """(n, 2) steady gaze from the screen's centre.
 
-    A personal model has seen only the screen, and draws looks beyond it back. So uncalibrated
-    gaze, matched to it over the calibration, counts wherever it is further out.
+    A personal model, or a network that was trained on dots, has seen only the screen and draws
+    looks beyond it back. So geometric gaze counts wherever it is further out.
     """
     fitted_deg = _steady(gaze.time_ms, gaze.gaze_deg - centre_deg)
-    calibrating = np.zeros(len(fitted_deg), bool)
+    plain_deg = _steady(gaze.time_ms, gaze.geometric_deg - centre_deg)
+    plain_deg[:, 1] -= _bias_deg(gaze)
+    calibrating = np.zeros(len(gaze), bool)
     for trial in recording.trials:
         if trial.task == "calibration":
             calibrating[slice(*np.searchsorted(gaze.time_ms, [trial.start_ms, trial.end_ms]))] = 1
     calibrating &= gaze.calibrated & np.isfinite(fitted_deg).all(axis=1)
-    if not calibrating.any():
-        return fitted_deg
-    raw_deg = _steady(gaze.time_ms, gaze.raw_gaze_deg - centre_deg)
-    # Never magnified: that would carry its noise off the screen.
-    raw_deg /= np.maximum(raw_deg[calibrating].std(0) / (fitted_deg[calibrating].std(0) + 1e-6), 1)
-    raw_deg -= np.mean((raw_deg - fitted_deg)[calibrating], axis=0)
-    further = gaze.calibrated[:, None] & (np.abs(raw_deg) > np.abs(fitted_deg))
-    return np.where(further, raw_deg, fitted_deg)
+    if calibrating.any():
+        fitted, plain = fitted_deg[calibrating], plain_deg[calibrating]
+        # Never magnified: that would carry its noise off the screen.
+        scale = np.maximum(plain.std(0) / (fitted.std(0) + 1e-6), 1)
+        matched_deg = (plain_deg - plain.mean(0)) / scale + fitted.mean(0)
+        plain_deg = np.where(gaze.calibrated[:, None], matched_deg, plain_deg)
+    learnt = (gaze.calibrated | gaze.by_network)[:, None]
+    return np.where(learnt & (np.abs(fitted_deg) >= np.abs(plain_deg)), fitted_deg, plain_deg)
 
 
 def _bias_deg(gaze: GazeTrack) -> float:
-    """How far too low uncalibrated gaze is throughout, as far as that is known."""
+    """How far too low geometric gaze is throughout, as far as that is known."""
     known_deg = gaze.bias_deg[np.isfinite(gaze.bias_deg)]
     return float(np.median(known_deg)) if len(known_deg) else 0.0
 

@@ -128,11 +128,18 @@ def test_look_that_the_personal_model_draws_back_to_the_edge_is_still_away():
     gaze = replace(
         person.gaze,
         gaze_deg=np.minimum(person.gaze.gaze_deg, [22, 90]),
-        raw_gaze_deg=1.3 * person.gaze.gaze_deg + [-12, 8],
+        geometric_deg=1.3 * person.gaze.gaze_deg + [-12, 8],
     )
     trials = (Trial("1", "calibration", 0, 6000), Trial("2", "eye_contact", 6000, 12_000))
     recording = replace(person.recording, trials=trials)
     assert mcc(replace(person, recording=recording, gaze=gaze)) > 0.97
+
+
+def test_look_that_a_network_trained_on_dots_puts_on_the_screen_is_still_away():
+    person = scripted(looking_about())
+    on_screen_deg = np.where(person.truth[:, None], person.gaze.gaze_deg, [5, 12])
+    gaze = replace(person.gaze, gaze_deg=on_screen_deg, by_network=person.gaze.face)
+    assert mcc(replace(person, gaze=gaze)) > 0.97
 
 
 def test_looks_just_beyond_both_sides_are_not_joined_into_a_wide_screen():

@@ -86,6 +86,8 @@ def scripted(
         "raw_gaze_deg": gaze_deg,
         "bias_deg": np.full(len(time_ms), np.nan),
         "head_deg": head_deg,
+        "geometric_deg": gaze_deg,
+        "by_network": np.zeros(len(time_ms), bool),
         "disagreement_deg": np.zeros_like(gaze_deg),
         "lid_opening": lids,
         "brightness": np.where(face, 110.0, np.nan),
