@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from apps.participants.device import ASSUMED_MM_PER_PX
 from tests.kept import kept
 from worker.recording import Recording, Screen, Trial
 from worker.simulation.conditions import Conditions
@@ -19,7 +20,9 @@ GRID_SIDE = 9
 
 def sitter(size, viewport=(1280, 720)):
     """Someone on a chin rest, in a steady light."""
-    screen = Screen(*viewport, viewport[0] * MM_PER_PX, viewport[1] * MM_PER_PX)
+    # A phone's pixels are far smaller. Eyes that moved twice as far as a dot would not follow it.
+    mm_per_px = ASSUMED_MM_PER_PX["phone"] if min(viewport) < 500 else MM_PER_PX
+    screen = Screen(*viewport, viewport[0] * mm_per_px, viewport[1] * mm_per_px)
     recording = Recording(screen, (Trial("1", "eye_contact", 0, 500),), distance_mm=480)
     still = {"head_motion": 0, "noise": 0, "attention": "always"}
     return SimulatedParticipant(recording, 1, Conditions(width=size[0], height=size[1], **still))

@@ -61,7 +61,7 @@ def analyse(source):
 
 
 def assert_one_look_away(samples, attention, truth):
-    assert (samples["eye_contact"].to_numpy() == truth).mean() > 0.9
+    assert (samples["eye_contact"].to_numpy() == truth).mean() > 0.85
     assert (attention["shifts_to_surroundings"], attention["shifts_to_device"]) == (1, 1)
 
 

@@ -1,9 +1,12 @@
+import time
+
 import pytest
 from asgiref.sync import sync_to_async
 from channels.testing import WebsocketCommunicator
 
 from apps.participants.withdrawal import withdraw
 from apps.recordings.consumers import CLOSE_FLOODED, CLOSE_FORBIDDEN
+from apps.recordings.conversation import Conversation
 from apps.recordings.models import Segment
 from studyplatform.asgi import application
 from tests.apps.participants.support import consented, opened
@@ -79,8 +82,10 @@ async def test_second_tab_stops_the_first_and_withdrawal_stops_the_second(sessio
     await second.disconnect()
 
 
-async def test_client_that_ignores_the_send_window_is_disconnected(session):
+async def test_client_that_ignores_the_send_window_is_disconnected(session, monkeypatch):
     socket = await greeted(session)
+    # A server that answered as fast as they came would have nothing waiting.
+    monkeypatch.setattr(Conversation, "answer", lambda *_: time.sleep(1) or {})
     for _ in range(20):
         socket.input_queue.put_nowait({"type": "websocket.receive", "bytes": bytes(800_000)})
     while (output := await socket.receive_output(PATIENCE_S))["type"] == "websocket.send":
