@@ -15,9 +15,12 @@ setup: .venv/installed
 test: setup .venv/installed-dev
 	$(BIN)/pytest $(ARGS)
 
+# Two slow files are left out: their queries are those of the others.
 test-postgresql: setup .venv/installed-dev
 	$(BIN)/python -m tests.on_postgresql -q --numprocesses 2 --dist loadfile \
-		tests/apps tests/browser/test_fleet.py $(ARGS)
+		tests/apps tests/browser/test_fleet.py \
+		--ignore tests/apps/recordings/test_loadtest.py \
+		--ignore tests/apps/results/pipeline/test_folders.py $(ARGS)
 
 # Django's checks get a data folder of their own, and the settings of a public server.
 lint: export STUDYPLATFORM_DATA := .venv/lint-data
