@@ -66,7 +66,7 @@ def _describe_default(
         return ", ".join(basis), None
     return basis[0], (
         "Eye contact was judged without calibration or prompted looks, so a look just beyond "
-        "the screen, above all below it, may count as contact."
+        "the screen, most of all above or below it, may count as contact."
         + (" If the screen was a phone's, so may looks well beyond it." if assumed else "")
     )
 
