@@ -60,8 +60,8 @@ def analyse(source):
     )
 
 
-def assert_one_look_away(samples, attention, truth):
-    assert (samples["eye_contact"].to_numpy() == truth).mean() > 0.85
+def assert_one_look_away(samples, attention, truth, share=0.9):
+    assert (samples["eye_contact"].to_numpy() == truth).mean() > share
     assert (attention["shifts_to_surroundings"], attention["shifts_to_device"]) == (1, 1)
 
 
@@ -106,7 +106,8 @@ def test_a_variable_rate_keeps_its_times_and_a_gap_is_not_inattention(tmp_path):
         write_video(tmp_path / "v.mkv", times_ms[kept], pictures[kept])
     )
     np.testing.assert_allclose(samples["time_ms"], times_ms[kept])
-    assert_one_look_away(samples, attention, truth[kept])
+    # The look counts from when the head follows it, and those frames are more of the few kept.
+    assert_one_look_away(samples, attention, truth[kept], share=0.85)
     assert (quality["gaps"], attention["no_frames_ms"]) == (1, pytest.approx(1000, abs=150))
 
 

@@ -46,7 +46,7 @@ _PRIOR_NATS = -(TAILS + 1) / 2 * np.log1p(_OFFSET_SDS**2 / TAILS) - _GAIN_SDS**2
 
 @dataclass(frozen=True)
 class Looks(Rows):
-    """One row a frame. Angles are (n, 2), NaN where unseen."""
+    """One row for each frame with gaze. Angles are (n, 2)."""
 
     gaze_deg: Floats
     """From the screen's centre."""
@@ -77,7 +77,7 @@ class Bounds:
     share: Floats
 
     def chance(self, looks: Looks) -> Floats:
-        """(n,) that each look is at the screen; NaN where unseen."""
+        """(n,) that each look is at the screen."""
         total = np.zeros(len(looks))
         for box, share in enumerate(np.minimum(self.share, SUREST_SHARE)):
             on, off = _densities(looks, self.offset_deg[[box]], self.gain[[box]])
@@ -86,19 +86,17 @@ class Bounds:
 
 
 def fit_bounds(looks: Looks, prior: Prior) -> Bounds:
-    """Draws from the posterior, given at least one look that was seen."""
+    """Draws from the posterior, given one or more looks."""
     offset_deg = prior.offset_deg + np.outer(_OFFSET_SDS, prior.offset_sd_deg)
     gain = prior.gain * np.exp(np.outer(_GAIN_SDS, prior.log_gain_sd))
-    seen = np.asarray(np.isfinite(looks.gaze_deg).all(axis=1))
-    facing = seen & ~looks.turned
-    places, dwell_ms, worth = _places(looks.take(facing if facing.any() else seen))
+    places, dwell_ms, worth = _places(looks if looks.turned.all() else looks.take(~looks.turned))
     on, off = _densities(places, offset_deg, gain)
     nats = np.tile(_PRIOR_NATS[:, None] + _PRIOR_NATS, (len(HABITS), 1, 1))
     for own, (share, by_length) in zip(nats, HABITS, strict=True):
         odds = np.exp(np.interp(dwell_ms, DWELL_MS, by_length), dtype=np.float32)
         own += worth * np.log(share * odds * on + (1 - share) * off).mean(-1)
     for answer in (0, 1):
-        if len(rows := spread(seen & (looks.known == answer), PLACES)):
+        if len(rows := spread(looks.known == answer, PLACES)):
             on, off = _densities(looks.take(rows), offset_deg, gain)
             nats -= LABEL_NATS * np.abs(answer - (on / (on + off)).mean(-1))
     habits, *by_axis = np.unravel_index(_draw(np.exp(nats - nats.max()), BOXES), nats.shape)

@@ -3,11 +3,11 @@
 from dataclasses import replace
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from worker.arrays import Floats
 from worker.contact.bounds import Looks, Prior, fit_bounds
 from worker.gaze import GazeTrack
+from worker.metrics.fixations import moving_median
 from worker.recording import Recording
 
 UNCALIBRATED = Prior((0, -3), (3, 5.5), (1.05, 0.85), (0.15, 0.2))
@@ -115,9 +115,8 @@ def _steady(time_ms: Floats, angles_deg: Floats) -> Floats:
     if len(rows) < 2:
         return angles_deg
     reach = int(STEADY_MS / max(float(np.median(np.diff(time_ms[rows]))), 5) + 0.25)
-    padded = np.pad(angles_deg[rows], ((reach, reach), (0, 0)), "edge")
     steady_deg = angles_deg.copy()
-    steady_deg[rows] = np.median(sliding_window_view(padded, 2 * reach + 1, axis=0), axis=-1)
+    steady_deg[rows] = moving_median(angles_deg[rows], 2 * reach + 1)
     return steady_deg
 
 

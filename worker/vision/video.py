@@ -48,11 +48,11 @@ class _Job:
         first = self.start.frame if self.start else 0
         frames = enumerate(decode_video(self.video, self.start, self.stop), first)
         ends = iter([cut for cut in self.cuts if cut > first])
+        known_ms = np.empty(0) if self.times_ms is None else self.times_ms
         for number, frame in frames:
             length = next(ends, number + 2 * SEGMENT_FRAMES) - number
             rest = islice(frames, length - 1)
-            times_ms = self.times_ms if self.times_ms is not None else np.empty(0)
-            times_ms = times_ms[number : number + length]
+            times_ms = known_ms[number : number + length]
             span_ms = float(np.ptp(times_ms)) if len(times_ms) else np.inf
             yield number, (self._timed(*each) for each in chain([(number, frame)], rest)), span_ms
             for _ in rest:
